@@ -1,0 +1,1 @@
+"""The `hotleg cooldown` commands."""

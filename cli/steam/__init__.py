@@ -1,0 +1,1 @@
+"""The `hotleg sg` commands."""

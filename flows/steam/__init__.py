@@ -1,0 +1,1 @@
+"""The steam generator flows."""

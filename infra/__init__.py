@@ -1,0 +1,1 @@
+"""The outside world: settings, clusters, the server, files and reports."""

@@ -1,0 +1,1 @@
+"""Files and reports of the cooldown flows."""

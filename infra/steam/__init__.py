@@ -1,0 +1,1 @@
+"""Files and reports of the steam generator flows."""

@@ -1,0 +1,1 @@
+"""Models fitted to data. Nothing here opens a file or knows about Prefect or Dask."""

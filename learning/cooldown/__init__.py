@@ -1,0 +1,1 @@
+"""Predictors for the bodies of a core that have no sensor."""

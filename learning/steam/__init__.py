@@ -1,0 +1,1 @@
+"""Networks that answer any steam generator question from solved cases."""

@@ -1,0 +1,1 @@
+"""Models of the hardware. Nothing here opens a file or knows about Prefect or Dask."""

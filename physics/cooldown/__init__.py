@@ -1,0 +1,1 @@
+"""A cooling core: radiometry, rods in pictures, packings and the simulator."""

@@ -1,0 +1,1 @@
+"""The U-tube steam generator: water, correlations, balances and their solution."""

@@ -1,0 +1,1 @@
+"""Units of work for the steam generator flows."""
