@@ -1,0 +1,106 @@
+"""The Dask cluster that the settings ask for."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from unittest.mock import patch
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster, default_client
+
+from ..errors import ServiceError
+from .provenance import code_checksum
+from .settings import LOOPBACK, ClusterSettings
+
+PRIVATE_HTTP = f"{LOOPBACK}:0"  # Dask serves HTTP even with its dashboard off, and by default on every interface
+
+WORKER_ENVIRONMENT = {
+    # A worker has one core. More threads than cores can be tens of times slower.
+    **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"),
+    # Keep freed arrays for the next chunk. Dask's default hands them back, and faults each page in again.
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+}
+
+_DASK_CONFIGURATION = {
+    "distributed.deploy.lost-worker-timeout": "1h",  # otherwise a worker that dies twice is not started again
+    "distributed.scheduler.http.routes": [],  # they stay open under TLS, and show the logs
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.nanny.pre-spawn-environ": {},
+}
+
+
+@contextmanager
+def connected(settings: ClusterSettings) -> Iterator[Client]:
+    """Yield the client that is open already, or else start one and stop it afterwards."""
+    client = None
+    with suppress(ValueError):
+        client = default_client()
+    with ExitStack() as stack:
+        if client is None:
+            stack.enter_context(_quiet())
+            stack.enter_context(dask.config.set(_DASK_CONFIGURATION))
+            client = _open(settings, stack)
+            # Only flows send work to the cluster. A lazy array that is loaded here is computed here.
+            stack.enter_context(dask.config.set(scheduler="threads"))
+        yield client
+
+
+def _open(settings: ClusterSettings, stack: ExitStack) -> Client:
+    if settings.kind == "scheduler":
+        return _join(str(settings.address), stack)
+    if settings.kind == "local":
+        cluster = _local(settings.workers or CPU_COUNT, stack)
+    else:
+        from .job_queue import queued_cluster
+
+        cluster = stack.enter_context(queued_cluster(settings))
+    return stack.enter_context(Client(cluster, timeout=60))
+
+
+def _local(workers: int, stack: ExitStack) -> LocalCluster:
+    # Dask writes these into this process's environment for the workers to inherit.
+    stack.enter_context(patch.dict(os.environ))
+    stack.enter_context(dask.config.set({"distributed.nanny.pre-spawn-environ": WORKER_ENVIRONMENT}))
+    cluster = LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        memory_limit=0,  # an equal share would kill the one large task of a flow
+        host=LOOPBACK,
+        security=True,  # a scheduler runs anyone's code, and loopback does not keep out a machine's other users
+        dashboard_address=PRIVATE_HTTP,
+        worker_dashboard_address=None,
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
+    )
+    return stack.enter_context(cluster)
+
+
+def _join(address: str, stack: ExitStack) -> Client:
+    try:
+        client: Client = stack.enter_context(Client(address, timeout=10))
+    except (OSError, ValueError, TypeError) as error:
+        raise ServiceError(
+            f"No Dask scheduler answers at {address} ({error}). Start it, or correct cluster.address in the settings."
+        ) from None
+    if any(theirs != code_checksum() for theirs in client.run(code_checksum, on_error="return").values()):
+        raise ServiceError(
+            f"Workers at {address} do not run this hotleg. Install the same one there, and restart them."
+        )
+    return client
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs tracebacks for faults that it mends or raises anyway."""
+    with ExitStack() as stack:
+        for name in ("distributed", "distributed.client", "dask_jobqueue", "tornado.application"):
+            logger = logging.getLogger(name)
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
+        yield

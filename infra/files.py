@@ -1,0 +1,98 @@
+"""Files that appear whole or not at all, and their checksums."""
+
+import os
+import time
+import tomllib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import xxhash
+from pydantic import BaseModel, ValidationError
+
+from ..errors import InputError
+
+UNFINISHED = ".partial"
+CLOCK_TICK_NS = 20_000_000  # two writes this close together can leave a file's timestamps equal
+
+Model = TypeVar("Model", bound=BaseModel)
+
+# Checksums by file stamp, so that gigabytes are read once, however many stages and reruns look at them.
+known_checksums: dict[str, str] = {}
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path, with the same suffix, that becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid4().hex}{UNFINISHED}{path.suffix}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def stamp(file: Path) -> str:
+    """Text that changes whenever the file does: the change time cannot be set back as the modification time can."""
+    status = file.stat()
+    return f"{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+
+
+def checksum(file: Path) -> str:
+    """The XXH128 digest of a file, as `xxhsum -H2` prints it."""
+    before = stamp(file)
+    if before in known_checksums:
+        return known_checksums[before]
+    settled = time.time_ns() - file.stat().st_ctime_ns > CLOCK_TICK_NS
+    digest = xxhash.xxh3_128()
+    with file.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            digest.update(block)
+    if settled:
+        known_checksums[before] = digest.hexdigest()
+    return digest.hexdigest()
+
+
+def checksums(files: dict[str, Path]) -> dict[str, str]:
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return dict(zip(files, threads.map(checksum, files.values()), strict=True))
+
+
+def files_in(path: Path) -> dict[str, Path]:
+    """The files under a folder by relative name, in order; a plain file goes by its suffix, which says its format."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the name and the current folder.")
+    if not path.is_dir():
+        return {path.suffix.lower(): path}
+    return {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*")) if file.is_file()}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not a TOML file in UTF-8: {error}. Correct it in a text editor.") from None
+
+
+@contextmanager
+def validating(source: object) -> Iterator[None]:
+    """Turn pydantic's complaints into one message that names `source` and each key at fault."""
+    try:
+        yield
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            key = ".".join(str(part) for part in fault["loc"])
+            unknown = fault["type"] in {"extra_forbidden", "unexpected_keyword_argument"}
+            cause = "no such key; check its spelling" if unknown else fault["msg"].removeprefix("Value error, ")
+            faults.append(f"{key}: {cause}" if key else cause)
+        raise InputError(f"{source}: {'; '.join(faults)}") from None
+
+
+def load_toml(path: Path, model: type[Model]) -> Model:
+    with validating(path):
+        return model.model_validate(read_toml(path))

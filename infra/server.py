@@ -1,0 +1,107 @@
+"""The Prefect server that a flow reports to: the team's, or else one embedded for the length of the run."""
+
+import os
+import secrets
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import httpx
+from filelock import FileLock
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, get_current_settings, temporary_settings
+
+from ..errors import ServiceError
+from .dashboard import read_password, running_dashboard, server_environment
+from .settings import LOOPBACK, ServerSettings
+
+START_SECONDS = 600  # the first start builds a database, perhaps on a busy machine
+
+
+@dataclass
+class Server:
+    api: str
+    password: str | None = field(repr=False)
+
+    def wait(self) -> None:
+        """Return once the server takes this password."""
+        try:
+            answer = self._ask(timeout=30)
+        except httpx.HTTPError as error:
+            raise ServiceError(
+                f"No server answers at {self.api} ({error}). Start `hotleg server`, or correct server.url."
+            ) from None
+        if answer.status_code == httpx.codes.UNAUTHORIZED:
+            raise ServiceError(f"{self.api} refuses the password. Copy the server's to server.password_file.")
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        self.wait()
+        with temporary_settings({PREFECT_API_URL: self.api, PREFECT_API_AUTH_STRING: self.password}):
+            try:
+                yield
+            except (httpx.TransportError, RuntimeError) as error:
+                # Prefect reports an unreachable server as a RuntimeError that the transport's error caused.
+                if not isinstance(error.__cause__ if isinstance(error, RuntimeError) else error, httpx.TransportError):
+                    raise
+                raise ServiceError(f"The server at {self.api} stopped answering. The same command resumes.") from None
+
+    def _ask(self, timeout: float) -> httpx.Response:
+        user, _, secret = (self.password or "").partition(":")
+        return httpx.get(f"{self.api}/version", auth=(user, secret) if self.password else None, timeout=timeout)
+
+
+@dataclass
+class _Embedded(Server):
+    log: IO[bytes]
+    starting: FileLock
+
+    def wait(self) -> None:
+        try:
+            self._ask(START_SECONDS).raise_for_status()  # its socket holds the request until it is ready
+        except httpx.HTTPError:
+            self.log.seek(0)
+            last_words = self.log.read().decode(errors="replace").strip()[-500:]
+            raise ServiceError(f"The embedded Prefect server did not start. It said: {last_words}") from None
+        finally:
+            self.starting.release()
+
+
+def team_server(settings: ServerSettings) -> Server | None:
+    """The one in the settings, else one named by `PREFECT_API_URL`, else this user's own `hotleg server`.
+
+    A Prefect profile does not count: it may point at Prefect Cloud, and nothing is sent outside unasked.
+    """
+    if not settings.url and (api := os.environ.get("PREFECT_API_URL")):
+        return Server(api.rstrip("/"), os.environ.get("PREFECT_API_AUTH_STRING"))
+    if url := settings.url or running_dashboard():
+        return Server(f"{url.rstrip('/').removesuffix('/api')}/api", read_password(settings.password_file))
+    return None
+
+
+@contextmanager
+def embedded_server() -> Iterator[Server]:
+    """Launch a private server, and yield at once so that other things can start meanwhile."""
+    history: Path = get_current_settings().home
+    history.mkdir(parents=True, exist_ok=True)
+    password = f"hotleg:{secrets.token_urlsafe()}"
+    environment = os.environ | server_environment(password, origin=f"http://{LOOPBACK}")
+    environment |= {"PREFECT_HOME": str(history), "PREFECT_SERVER_UI_ENABLED": "false"}
+    command = [sys.executable, "-P", "-m", f"{__package__}.server_process"]
+    with ExitStack() as stack:
+        starting = FileLock(history / "hotleg-start.lock")  # two servers must not build one database at once
+        starting.acquire()
+        stack.callback(starting.release)
+        log = stack.enter_context(TemporaryFile())
+        pipe = subprocess.PIPE
+        # In its own session it misses a Ctrl-C, and can still record how the run ended.
+        process = stack.enter_context(
+            subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=log, start_new_session=True)
+        )
+        assert process.stdout
+        port = int(process.stdout.readline() or 0)
+        yield _Embedded(f"http://{LOOPBACK}:{port}/api", password, log, starting)
