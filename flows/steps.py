@@ -75,8 +75,9 @@ def _step(title: str, units: list[partial[Answer]]) -> list[Answer]:
 
 def _client() -> Client:
     context = FlowRunContext.get()
-    assert context and isinstance(context.task_runner, DaskTaskRunner)
-    return context.task_runner.client
+    runner = context.task_runner if context else None
+    assert isinstance(runner, DaskTaskRunner)
+    return runner.client
 
 
 def _completions(title: str, client: Client, pending: list[tuple[Path, partial[Answer]]]) -> Iterator[None]:

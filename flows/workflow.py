@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, get_args
+from uuid import UUID
 
 from prefect import Flow
-from prefect.context import FlowRunContext
+from prefect.runtime import flow_run
 from prefect_dask import DaskTaskRunner
 
 from ..infra.results import Result
@@ -72,9 +73,7 @@ class Workflow(Generic[Parameters]):
 
     def _flow(self, result: Result) -> Flow[..., None]:
         def fill(**arguments: Any) -> None:
-            context = FlowRunContext.get()
-            assert context and context.flow_run
-            sign_run(context.flow_run.id)
+            sign_run(UUID(flow_run.id))
             token = current_run.set(Run(result))
             try:
                 method: Callable[..., object] = self.method
