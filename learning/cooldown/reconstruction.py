@@ -16,7 +16,8 @@ def reconstruct(series: xr.Dataset, method: str | None = None, **options: Any) -
     sensors and follows the hottest body. With `causal=True` it uses only the past.
 
     `method="svr"` is the cooldown paper's, by default with its parameters for 68 rods. It takes `sigma`, `tau`, `C`,
-    `epsilon`, `l0`, `theta0` and `step`.
+    `epsilon`, `l0`, `theta0` and `step`. With `tune=True` it chooses `sigma`, `l0` and `C`, unless they are given,
+    by holding sensors out. The result's attributes hold the values used.
     """
     if method in (None, "default"):
         return _by_default(checked_series(series), options)
@@ -35,9 +36,10 @@ def _by_default(series: xr.Dataset, options: dict[str, Any]) -> xr.Dataset:
 
 def _by_svr(series: xr.Dataset, options: dict[str, Any]) -> xr.Dataset:
     from .svr import SVRParameters, predict_svr
+    from .svr_tuning import tuned_parameters
 
-    _check_options(options, [field.name for field in fields(SVRParameters)], "SVR")
-    parameters = SVRParameters(**options)
+    _check_options(options, [*(field.name for field in fields(SVRParameters)), "tune"], "SVR")
+    parameters = tuned_parameters(series, **options) if options.pop("tune", False) else SVRParameters(**options)
     filled = series["temperature"].copy(data=predict_svr(series, parameters))
     return series.assign(temperature=filled).assign_attrs(method="svr", **asdict(parameters))
 

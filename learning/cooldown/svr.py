@@ -44,29 +44,57 @@ SEVEN_RODS = SVRParameters(tau=0.1, C=2e3, epsilon=0.1)
 
 def predict_svr(series: xr.Dataset, parameters: SVRParameters = SIXTY_EIGHT_RODS) -> Array:
     """Temperature [K] as (time, rod): as measured, and elsewhere from the SVR (Eq. 19)."""
-    time, temperature = series["time"].values.astype(float), series["temperature"].values
+    temperature = series["temperature"].values
     unmeasured = np.isnan(temperature)
     if not unmeasured.any():
         return temperature.astype(float)
 
-    nodes, samples = _training_set(series, parameters.theta0)
-    step_times, samples = _averaged_into_steps(time, samples, parameters.step)
-    measured = ~np.isnan(samples)
-    _check_size(measured)
-
+    nodes, samples = training_set(series, parameters.theta0)
     laplacian = graph_laplacian(complete_geometry(series), parameters.l0)
     diffusion = diffusion_columns(laplacian, parameters.sigma, nodes)
-    kernel = MarkovKernel(diffusion[nodes], step_times, parameters.tau, measured)
-    caps = np.repeat(parameters.C * sample_weights(step_times, parameters), measured.sum(axis=1))
-    coefficients, bias = solve_dual(kernel, samples[measured], caps, parameters.epsilon)
+    sources, bias = fit_svr(series["time"].values.astype(float), samples, diffusion[nodes], parameters)
 
-    sources = kernel.spread_in_time(coefficients)
-    if len(step_times) < len(time):
-        sources = make_interp_spline(step_times, sources, k=min(1, len(step_times) - 1))(time)
     estimate = sources @ diffusion[:-1].T
     estimate += bias
     np.copyto(estimate, temperature, where=~unmeasured)
     return np.asarray(estimate)
+
+
+def training_set(series: xr.Dataset, theta0: float) -> tuple[Integers, Array]:
+    """The graph's nodes that have samples, the surroundings last, and those samples [K] (Eqs. 16 and 17)."""
+    time, temperature = series["time"].values, series["temperature"].values
+    sensors = np.flatnonzero(~np.isnan(temperature).all(axis=0))
+    if len(sensors) > MAX_SENSORS:
+        raise InputError(
+            f"{len(sensors):,} bodies have readings, and the SVR takes at most {MAX_SENSORS:,}. "
+            "Use the default method, or keep the readings of fewer bodies."
+        )
+    surroundings = np.full(len(time), theta0)
+    if "surroundings" in series.variables and (known := series["surroundings"].notnull().values).any():
+        surroundings = np.interp(time, time[known], series["surroundings"].values[known])
+    return np.append(sensors, series.sizes["rod"]), np.column_stack([temperature[:, sensors], surroundings])
+
+
+def fit_svr(time: Array, samples: Array, spatial: Array, parameters: SVRParameters) -> tuple[Array, float]:
+    """Fit `samples(time, node)` [K], given the diffusion kernel among those nodes.
+
+    Returns `sources(time, node)` and the bias [K]. A body's estimate is the bias, plus the sources times its own
+    entries of the diffusion kernel.
+    """
+    step_times, samples = _averaged_into_steps(time, samples, parameters.step)
+    longest_lived = np.argsort(-_life_ends(samples), kind="stable")
+    samples = samples[:, longest_lived]
+    measured = ~np.isnan(samples)
+    _check_memory(measured)
+
+    kernel = MarkovKernel(spatial[np.ix_(longest_lived, longest_lived)], step_times, parameters.tau, measured)
+    caps = np.repeat(parameters.C * sample_weights(step_times, parameters), measured.sum(axis=1))
+    coefficients, bias = solve_dual(kernel, samples[measured], caps, parameters.epsilon)
+
+    sources = kernel.spread_in_time(coefficients)[:, np.argsort(longest_lived)]
+    if len(step_times) < len(time):
+        sources = make_interp_spline(step_times, sources, k=min(1, len(step_times) - 1))(time)
+    return sources, bias
 
 
 def sample_weights(time: Array, parameters: SVRParameters) -> Array:
@@ -83,17 +111,9 @@ def sample_weights(time: Array, parameters: SVRParameters) -> Array:
     return np.asarray((shares[:-1] + shares[1:]) / (2 * shares[0]))
 
 
-def _training_set(series: xr.Dataset, theta0: float) -> tuple[Integers, Array]:
-    """The graph's measured nodes, longest-lived first, and their samples as (time, node) (Eqs. 16 and 17)."""
-    time, temperature = series["time"].values, series["temperature"].values
-    surroundings = np.full(len(time), theta0)
-    if "surroundings" in series.variables and (known := series["surroundings"].notnull().values).any():
-        surroundings = np.interp(time, time[known], series["surroundings"].values[known])
-
-    measured = ~np.isnan(temperature)
-    sensors = np.flatnonzero(measured.any(axis=0))
-    sensors = sensors[np.argsort(measured[::-1, sensors].argmax(axis=0), kind="stable")]
-    return np.concatenate([[series.sizes["rod"]], sensors]), np.column_stack([surroundings, temperature[:, sensors]])
+def _life_ends(samples: Array) -> Integers:
+    """For each node, the row after its last sample."""
+    return np.asarray((~np.isnan(samples) * np.arange(1, len(samples) + 1)[:, None]).max(axis=0))
 
 
 def _averaged_into_steps(time: Array, samples: Array, step: float) -> tuple[Array, Array]:
@@ -106,19 +126,14 @@ def _averaged_into_steps(time: Array, samples: Array, step: float) -> tuple[Arra
     measured = ~np.isnan(samples)
     counts = np.add.reduceat(measured, firsts, dtype=np.int64)
     # A sensor that stops before a bin's middle frame would have missed that sample at the slower rate too.
-    within_life = (firsts + frames // 2)[:, None] < len(time) - measured[::-1].argmax(axis=0)
+    within_life = (firsts + frames // 2)[:, None] < _life_ends(samples)
     kept = (counts > 0) & (within_life | (counts == counts.sum(axis=0)))
     sums = np.add.reduceat(np.where(measured, samples, 0), firsts)
     return np.add.reduceat(time, firsts) / frames, np.where(kept, sums / np.maximum(counts, 1), np.nan)
 
 
-def _check_size(measured: Mask) -> None:
+def _check_memory(measured: Mask) -> None:
     steps, sensors = measured.shape[0], measured.shape[1] - 1
-    if sensors > MAX_SENSORS:
-        raise InputError(
-            f"{sensors:,} bodies have readings, and the SVR takes at most {MAX_SENSORS:,}. "
-            "Use the default method, or keep the readings of fewer bodies."
-        )
     if (size := factor_size(measured)) > MAX_FACTOR_SIZE:
         raise InputError(
             f"The SVR would need {size * 8e-9:.1f} GB for {steps:,} steps of {sensors:,} sensors, and its limit is "
