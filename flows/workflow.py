@@ -8,10 +8,8 @@ from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, get_args
-from uuid import UUID
 
 from prefect import Flow
-from prefect.runtime import flow_run
 from prefect_dask import DaskTaskRunner
 
 from ..infra.results import Result
@@ -73,7 +71,7 @@ class Workflow(Generic[Parameters]):
 
     def _flow(self, result: Result) -> Flow[..., None]:
         def fill(**arguments: Any) -> None:
-            sign_run(UUID(flow_run.id))
+            sign_run()
             token = current_run.set(Run(result))
             try:
                 method: Callable[..., object] = self.method

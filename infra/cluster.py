@@ -12,9 +12,7 @@ from distributed import Client, LocalCluster, default_client
 
 from ..errors import ServiceError
 from .provenance import code_checksum
-from .settings import LOOPBACK, ClusterSettings
-
-PRIVATE_HTTP = f"{LOOPBACK}:0"  # Dask serves HTTP even with its dashboard off, and by default on every interface
+from .settings import LOOPBACK, PRIVATE_HTTP, ClusterSettings
 
 WORKER_ENVIRONMENT = {
     # A worker has one core. More threads than cores can be tens of times slower.
@@ -27,11 +25,9 @@ WORKER_ENVIRONMENT = {
 }
 
 _DASK_CONFIGURATION = {
-    "distributed.deploy.lost-worker-timeout": "1h",  # otherwise a worker that dies twice is not started again
     "distributed.scheduler.http.routes": [],  # they stay open under TLS, and show the logs
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
-    "distributed.nanny.pre-spawn-environ": {},
 }
 
 
@@ -59,7 +55,7 @@ def _open(settings: ClusterSettings, stack: ExitStack) -> Client:
     else:
         from .job_queue import queued_cluster
 
-        cluster = stack.enter_context(queued_cluster(settings))
+        cluster = stack.enter_context(queued_cluster(settings, WORKER_ENVIRONMENT))
     return stack.enter_context(Client(cluster, timeout=60))
 
 
@@ -67,6 +63,8 @@ def _local(workers: int, stack: ExitStack) -> LocalCluster:
     # Dask writes these into this process's environment for the workers to inherit.
     stack.enter_context(patch.dict(os.environ))
     stack.enter_context(dask.config.set({"distributed.nanny.pre-spawn-environ": WORKER_ENVIRONMENT}))
+    # Otherwise a worker that dies twice in a row is not started again.
+    stack.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}))
     cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=1,

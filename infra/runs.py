@@ -6,6 +6,7 @@ from uuid import UUID
 from prefect import get_client
 from prefect.client.schemas import filters
 from prefect.client.schemas.objects import StateType
+from prefect.runtime import flow_run
 from prefect.states import Crashed
 
 from .processes import identity, is_dead
@@ -13,10 +14,10 @@ from .processes import identity, is_dead
 _PROCESS = "hotleg.process"
 
 
-def sign_run(run_id: UUID) -> None:
-    """Record which process a run lives in."""
+def sign_run() -> None:
+    """Record which process the current run lives in."""
     with get_client(sync_client=True) as client:
-        client.update_flow_run_labels(run_id, {_PROCESS: identity()})
+        client.update_flow_run_labels(UUID(flow_run.id), {_PROCESS: identity()})
 
 
 def mark_dead_runs() -> None:

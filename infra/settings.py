@@ -20,6 +20,7 @@ from ..errors import InputError
 from .files import read_toml, validating
 
 LOOPBACK = "127.0.0.1"
+PRIVATE_HTTP = f"{LOOPBACK}:0"  # Dask serves HTTP even with its dashboard off, and by default on every interface
 
 JobQueue = Literal["slurm", "pbs", "sge", "lsf", "htcondor", "oar", "moab"]
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]

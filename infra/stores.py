@@ -29,7 +29,8 @@ def create_store(path: Path, template: xr.Dataset, *, kind: str, chunks: Mapping
     """Lay out a store for `write_region` to fill; on a resumed run, keep what is there.
 
     The template's Dask-backed variables, such as `dask.array.empty(...)`, are only declared; the others are written.
-    A variable's own `encoding` wins, say `{"compressors": [Crc32cCodec()]}` for data that do not compress.
+    A variable's own `encoding` wins, say `{"compressors": [Crc32cCodec()]}` for data that do not compress,
+    or `{"one_chunk": True}` for a small variable that is read whole.
     """
     _write(path, template, kind, chunks, compute=False)
 
@@ -81,6 +82,7 @@ def _write(path: Path, dataset: xr.Dataset, kind: str, chunks: Mapping[str, int]
 
 
 def _encoding(variable: xr.Variable, chunks: Mapping[str, int]) -> dict[str, Any]:
+    chunks = {} if variable.encoding.get("one_chunk") else chunks
     shape = tuple(max(1, min(size, chunks.get(str(dim), size))) for dim, size in variable.sizes.items())
     kept = {key: value for key, value in variable.encoding.items() if key in {"compressors", "_FillValue"}}
     return {"compressors": _COMPRESSED, **kept, "chunks": shape}

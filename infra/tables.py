@@ -85,7 +85,7 @@ class Table:
         return np.asarray(self.text(column).str.fullmatch(_BLANK)) & ~self.overfull
 
     def numbers(self, column: Column, *, strict: bool = False) -> Array:
-        """NaN for a cell that is blank or, like "Bad", no number; `is_blank` tells which. `strict` refuses the latter."""
+        """NaN for a cell that is blank or, like "Bad", no number, which `strict` refuses. See `is_blank`."""
         text = plain_figures(self.text(column))
         values = as_numbers(text, ".")
         if (cells := self.cells(column)).dtype == object:  # a workbook's own numbers are never ambiguous
@@ -228,6 +228,7 @@ def _with_units_row(table: Table) -> Table:
     if len(top) < 2 or any(re.search(rf"\d\d|^(?!1$)(?:{ANY_NUMBER})$", cell) for cell in top[0]):
         return table
     columns = list(table.columns)
+    is_units = all(re.fullmatch(_BLANK, word) for word in top[0])  # only dashes
     for column, word, *below in zip(table.columns, *top, strict=True):
         unit = re.sub(r"^[\[(](.*)[\])]$", r"\1", word)
         if re.fullmatch(_BLANK, unit) or not any(re.fullmatch(ANY_NUMBER, cell) for cell in below):
@@ -235,7 +236,8 @@ def _with_units_row(table: Table) -> Table:
         if column.unit and column.unit.casefold() != unit.casefold():
             raise InputError(f"{table._place(column, 0)} is neither a number nor the header's unit. Correct it.")
         columns[column.position] = replace(column, header=f"{column.label} [{unit}]", unit=unit)
-    if all(new is old for new, old in zip(columns, table.columns, strict=True)):
+        is_units = True
+    if not is_units:
         return table
     return replace(table, columns=columns, frame=table.frame.iloc[1:], overfull=table.overfull[1:])
 

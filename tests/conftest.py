@@ -14,6 +14,7 @@ os.environ |= {
     "HOTLEG_HOME": f"{_HOME.name}/hotleg",
     "PREFECT_HOME": f"{_HOME.name}/prefect",
     "HOTLEG_CLUSTER__WORKERS": "2",
+    "ORT_DISABLE_TELEMETRY": "1",  # onnxruntime, the oracle for exported models
 }
 
 import hotleg.flows  # noqa: E402, F401  (turns Prefect's telemetry off)
