@@ -17,33 +17,37 @@ class Quantity:
     symbols: tuple[str, ...]
     nominal: float
     """The paper's reference unit (Tables 1 and 2). For an optional quantity, its default."""
+    possible: tuple[float, float]
+    """Far wider than any steam generator's. An input outside is a mistake, most often in its unit."""
 
 
 _ELEVEN = (
-    Quantity("power", "thermal power", "MW", ("Q",), 733.0),
-    Quantity("primary_flow", "primary flow at cold-leg density", "m³/h", ("Vp",), 20404.7),
-    Quantity("t_hot", "primary inlet temperature", "°C", ("tin", "tin,p"), 316.7),
-    Quantity("t_cold", "primary outlet temperature", "°C", ("tout", "tout,p"), 285.623),
-    Quantity("tube_diameter", "tube outer diameter", "mm", ("do",), 22.23),
-    Quantity("tube_wall", "tube wall thickness", "mm", ("δ", "delta"), 1.27),
-    Quantity("area", "outer heat transfer area", "m²", ("A",), 4127.68),
-    Quantity("tubes", "number of tubes", "1", ("N",), 3260.0),
-    Quantity("steam_pressure", "absolute steam pressure", "MPa", ("ps",), 5.5724),
-    Quantity("steam_flow", "steam flow", "kg/s", ("ws",), 401.31),
-    Quantity("t_feed", "feedwater temperature", "°C", ("tf",), 223.9),
+    Quantity("power", "thermal power", "MW", ("Q",), 733.0, (1e-6, 2e4)),
+    Quantity("primary_flow", "primary flow at cold-leg density", "m³/h", ("Vp",), 20404.7, (1e-3, 1e7)),
+    Quantity("t_hot", "primary inlet temperature", "°C", ("tin", "tin,p"), 316.7, (0, 400)),
+    Quantity("t_cold", "primary outlet temperature", "°C", ("tout", "tout,p"), 285.623, (0, 400)),
+    Quantity("tube_diameter", "tube outer diameter", "mm", ("do",), 22.23, (1, 1e3)),
+    Quantity("tube_wall", "tube wall thickness", "mm", ("δ", "delta"), 1.27, (0.06, 100)),
+    Quantity("area", "outer heat transfer area", "m²", ("A",), 4127.68, (1e-3, 1e6)),
+    Quantity("tubes", "number of tubes", "1", ("N",), 3260.0, (1, 1e7)),
+    Quantity("steam_pressure", "absolute steam pressure", "MPa", ("ps",), 5.5724, (1e-3, 22.064)),
+    Quantity("steam_flow", "steam flow", "kg/s", ("ws",), 401.31, (1e-6, 2e4)),
+    Quantity("t_feed", "feedwater temperature", "°C", ("tf",), 223.9, (0, 400)),
 )
 _OPTIONAL = (
-    Quantity("primary_pressure", "absolute primary pressure", "MPa", ("Pp",), 15.51),
-    Quantity("fouling", "fouling resistance", "m²·K/W", ("RF",), 5.28e-5),
-    Quantity("tube_conductivity", "tube thermal conductivity", "W/(m·K)", ("λ", "lambda", "λtube"), 18.8),
+    Quantity("primary_pressure", "absolute primary pressure", "MPa", ("Pp",), 15.51, (1e-3, 100)),
+    Quantity("fouling", "fouling resistance", "m²·K/W", ("RF",), 5.28e-5, (-1e-3, 1e-2)),
+    Quantity("tube_conductivity", "tube thermal conductivity", "W/(m·K)", ("λ", "lambda", "λtube"), 18.8, (0.1, 1e3)),
 )
 _EXTRAS = (
-    Quantity("plugging", "fraction of the tubes that are plugged", "1", (), 0.0),
-    Quantity("blowdown", "blowdown flow", "kg/s", (), 0.0),
-    Quantity("moisture", "fraction of the steam flow that is liquid", "1", (), 0.0),
+    Quantity("plugging", "fraction of the tubes that are plugged", "1", (), 0.0, (0, 0.9)),
+    Quantity("blowdown", "blowdown flow", "kg/s", (), 0.0, (0, 1e3)),
+    Quantity("moisture", "fraction of the steam flow that is liquid", "1", (), 0.0, (0, 0.2)),
 )
+MASS_FLOW = Quantity("primary_mass_flow", "primary flow by mass", "kg/s", ("wp",), 4271.0, (1e-4, 2e6))
+"""May stand in for `primary_flow`."""
 
-QUANTITIES = {quantity.name: quantity for quantity in _ELEVEN + _OPTIONAL + _EXTRAS}
+QUANTITIES = {quantity.name: quantity for quantity in (*_ELEVEN, *_OPTIONAL, *_EXTRAS, MASS_FLOW)}
 NAMES = tuple(quantity.name for quantity in _ELEVEN)
 """The eleven quantities of which any solvable three may be unknown."""
 OPTIONAL = tuple(quantity.name for quantity in _OPTIONAL)
@@ -91,8 +95,10 @@ class Status(IntEnum):
     TOO_HOT = 8, "the primary side would be above 350 °C, the limit of the water properties"
     TOO_COLD = 9, "a temperature would be below the model's range: 100 °C for steam, 1 °C for feedwater"
     PRESSURE_OUT_OF_RANGE = 10, "the primary pressure is outside the model's range, 1 to 25 MPa"
-    HEAT_TRANSFER_UNMET = 11, "no values of the unknowns make the tubes pass exactly this power"
-    STEAM_BALANCE_UNMET = 12, "no steam state takes up this power at this steam flow and feedwater temperature"
+    TOO_LITTLE_TRANSFER = 11, "the tubes can't pass this much power, whatever the unknowns"
+    TOO_MUCH_TRANSFER = 12, "the tubes would pass more than this power, whatever the unknowns"
+    TOO_LITTLE_FLOW = 13, "the primary flow is too small to carry this power"
+    STEAM_BALANCE_UNMET = 14, "no steam state matches this power, steam flow and feedwater temperature"
 
 
 def status_attributes() -> dict[str, object]:
