@@ -1,0 +1,101 @@
+"""From a stack of frames to each rod's temperature over time: survey a few frames, then measure them all."""
+
+import numpy as np
+import xarray as xr
+
+from ..arrays import Array
+from .frames import row_medians
+from .reduction import core_radii, disc_means
+from .stacks import checked_stack, each_frame
+from .survey import PIXELS, survey
+from .tracking import Landmarks
+
+SECTORS = 12
+_PROBES = 8  # small discs to a sector of the wall, and twice as many on the surroundings
+_THINNEST_WALL = 4.0  # [blurs] a thinner wall would read mostly what lies beside it
+_KELVIN = {"units": "K"}
+
+
+def extract(stack: xr.Dataset, rods: xr.Dataset | None = None) -> xr.Dataset:
+    """Find the rods in a stack of frames, follow them as the camera drifts, and return their series.
+
+    The stack has `temperature(time, y, x)` in K, in memory or lazy. The series has `temperature(time, rod)`, the mean
+    over the middle of each rod's face without faulty pixels; `x`, `y` and `radius` in the first frame's pixels;
+    `contacts`; `on_wall`; and the camera's `drift_x` and `drift_y`. Where a tube is in view it also has
+    `wall_temperature(time, sector)` and `surroundings`.
+
+    To correct the finder, pass `rods`: x, y and radius by rod, such as an edited series.
+    """
+    plan = survey(stack, rods)
+    return assemble(plan, measure(stack, plan))
+
+
+def measure(stack: xr.Dataset, plan: xr.Dataset, start: int = 0, stop: int | None = None) -> xr.Dataset:
+    """Everything that changes with time, for these frames of a surveyed stack."""
+    frames = checked_stack(stack)[start:stop]
+    rods = np.column_stack([plan["x"], plan["y"], core_radii(plan["radius"].values, float(plan["blur"]))])
+    wall, outside = _wall_probes(plan), _outside_probes(plan)
+    means, drift = _follow_and_average(frames, np.concatenate([rods, wall, outside]), plan, start)
+    on_rods, on_wall, beyond = np.split(means, np.cumsum([len(rods), len(wall)]), axis=1)
+
+    measured = xr.Dataset(
+        {
+            "temperature": (("time", "rod"), on_rods, _KELVIN),
+            "drift_x": ("time", drift[:, 0], PIXELS),
+            "drift_y": ("time", drift[:, 1], PIXELS),
+        },
+        {"time": ("time", frames["time"].values, {"units": "s"})},
+    )
+    if len(wall):
+        angles = (np.arange(SECTORS) + 0.5) * 360 / SECTORS
+        measured.coords["sector"] = ("sector", angles, {"units": "degree", "comment": "anticlockwise from the right"})
+        by_sector = row_medians(on_wall.reshape(-1, _PROBES)).reshape(-1, SECTORS)
+        measured["wall_temperature"] = (("time", "sector"), by_sector, _KELVIN)
+    if len(outside):
+        measured["surroundings"] = ("time", row_medians(beyond), _KELVIN)
+    return measured
+
+
+def assemble(plan: xr.Dataset, measured: xr.Dataset) -> xr.Dataset:
+    """The series: the measurements with the rods' geometry."""
+    series = measured.merge(plan[["radius", "contacts", "on_wall"]])
+    series["rod"].attrs["units"] = "1"
+    if "surroundings" in series and series["surroundings"].isnull().all():
+        series = series.drop_vars("surroundings")
+    tube = dict(zip(("tube_x", "tube_y", "tube_bore", "tube_outer"), plan["tube"].values.tolist(), strict=True))
+    series.attrs = {name: value for name, value in tube.items() if np.isfinite(value)}
+    return series
+
+
+def _follow_and_average(frames: xr.DataArray, discs: Array, plan: xr.Dataset, start: int) -> tuple[Array, Array]:
+    """The discs' means and the scene's drift in each frame. A frame is tracked and averaged while it is in the cache."""
+    numbers = start + np.arange(len(frames))
+    likely = np.column_stack([np.interp(numbers, plan["view_frame"], shift) for shift in plan["view_shift"].values.T])
+    landmarks, noise = Landmarks(plan["landmarks"].values, float(plan["ceiling"])), float(plan["noise"])
+    means, drift = np.empty((len(frames), len(discs))), np.empty((len(frames), 2))
+    for index, (frame, shift) in enumerate(landmarks.follow(each_frame(frames), likely[0])):
+        drift[index] = shift
+        dx, dy = likely[index] if np.isnan(shift[0]) else shift
+        means[index] = disc_means(frame, discs, dx, dy, noise)
+    return means, drift
+
+
+def _wall_probes(plan: xr.Dataset) -> Array:
+    x, y, bore, outer = plan["tube"].values
+    if not outer - bore >= _THINNEST_WALL * float(plan["blur"]):
+        return np.empty((0, 3))
+    size = np.clip((outer - bore) / 2 - 3 * float(plan["blur"]), 0.75, 3.0)
+    return _ring(x, y, (bore + outer) / 2, SECTORS * _PROBES, size)
+
+
+def _outside_probes(plan: xr.Dataset) -> Array:
+    x, y, _, outer = plan["tube"].values
+    if np.isnan(outer):
+        return np.empty((0, 3))
+    return _ring(x, y, 1.05 * outer + 4 * float(plan["blur"]) + 2, 2 * _PROBES, 2.0)
+
+
+def _ring(x: float, y: float, radius: float, count: int, size: float) -> Array:
+    """Discs round a circle, anticlockwise in the picture, whose rows run downwards."""
+    angles = (np.arange(count) + 0.5) * 2 * np.pi / count
+    return np.column_stack([x + radius * np.cos(angles), y - radius * np.sin(angles), np.full(count, size)])

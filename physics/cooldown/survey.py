@@ -1,0 +1,90 @@
+"""What a few frames tell about a recording: where its rods and tube lie, what touches what, and how to follow them."""
+
+import numpy as np
+import xarray as xr
+from scipy.spatial import KDTree
+
+from ...errors import InputError
+from ..arrays import Array, Mask
+from .contacts import CONTACT_TOLERANCE, complete_geometry, touching
+from .finding import Bundle, bundle_at, find_bundle
+from .stacks import checked_stack
+from .tracking import Landmarks
+from .views import Views, align, frames_to_view
+
+PIXELS = {"units": "pixel"}
+_WALL_GAP = 0.1  # widest gap to the tube that counts as touching it, over the rod's radius
+
+
+def survey(stack: xr.Dataset, rods: xr.Dataset | None = None) -> xr.Dataset:
+    """The rods' geometry as in a series, with the tube, the camera's noise and blur, and landmarks to track.
+
+    `rods` replaces the finder: x, y and radius by rod, and if known `contacts` and `on_wall`.
+    """
+    frames = checked_stack(stack)
+    numbers = frames_to_view(len(frames))
+    views = align(frames.variable[numbers].values, numbers)
+    if rods is None:
+        bundle = find_bundle(views)
+        geometry = _geometry(_closed_up(bundle.rods), bundle).assign_coords(rod=np.arange(len(bundle.rods)))
+    else:
+        bundle = bundle_at(views, _given_circles(rods, frames.shape[1:]))
+        known = [name for name in ("rod", "contacts", "on_wall") if name in rods.variables]
+        geometry = _geometry(bundle.rods, bundle).drop_vars(known, errors="ignore")
+        geometry = geometry.assign({name: rods[name].variable for name in known})
+    return geometry.merge(_optics(views, bundle))
+
+
+def _given_circles(rods: xr.Dataset, shape: tuple[int, ...]) -> Array:
+    if not isinstance(rods, xr.Dataset) or {"x", "y", "radius"} - rods.variables.keys() or not rods.sizes.get("rod"):
+        raise InputError("The rods must be an xarray.Dataset with x, y and radius by rod, in pixels, like a series.")
+    circles = np.column_stack([rods[name].values for name in ("x", "y", "radius")]).astype(float)
+    x, y, radius = circles.T
+    sound = (np.minimum(x, y) >= -0.5) & (x < shape[1]) & (y < shape[0]) & (radius >= 1) & (radius < max(shape))
+    if not sound.all():
+        at = sound.argmin()
+        raise InputError(
+            f"Rod {rods['rod'].values[at]} (x {x[at]:g}, y {y[at]:g}, radius {radius[at]:g}) does not lie in frames of "
+            f"{shape[1]} × {shape[0]} pixels. Give its column, its row and a radius of at least 1, all in pixels."
+        )
+    return circles
+
+
+def _closed_up(rods: Array) -> Array:
+    """Rods scaled so that the tightest neighbours just touch, where they nearly do: a chamfer hides a little rim."""
+    distance, nearest = KDTree(rods[:, :2]).query(rods[:, :2], k=3)
+    tightest = np.median(distance[:, 1:] / (rods[:, 2:] + rods[nearest[:, 1:], 2]))
+    return rods * [1, 1, tightest] if abs(tightest - 1) < CONTACT_TOLERANCE else rods
+
+
+def _geometry(rods: Array, bundle: Bundle) -> xr.Dataset:
+    x, y, radius = rods.T
+    geometry = xr.Dataset(
+        {
+            "radius": ("rod", radius, PIXELS),
+            "contacts": (("contact", "end"), touching(rods[:, :2], radius), {"units": "1"}),
+        },
+        {"x": ("rod", x, PIXELS), "y": ("rod", y, PIXELS)},
+    )
+    on_wall: Mask = bundle.tube.clearance(x, y) < (1 + _WALL_GAP) * radius + 0.5 if bundle.tube else x < -np.inf
+    return geometry.assign(
+        on_wall=("rod", on_wall if on_wall.any() else complete_geometry(geometry)["on_wall"].values, {"units": "1"})
+    )
+
+
+def _optics(views: Views, bundle: Bundle) -> xr.Dataset:
+    landmarks = Landmarks.on(views.pictures, views.edges)
+    tube = bundle.tube
+    return xr.Dataset(
+        {
+            "tube": ("measure", [tube.x, tube.y, tube.bore, tube.outer] if tube else np.full(4, np.nan), PIXELS),
+            "noise": views.noise,
+            "blur": bundle.blur,
+            "landmarks": (("landmark", "part"), landmarks.points),
+            "ceiling": landmarks.ceiling,
+            "view_frame": ("view", views.frames),
+            "view_shift": (("view", "axis"), views.shifts),
+            "picture": (("row", "column"), views.pictures[bundle.clearest]),
+            "picture_frame": views.frames[bundle.clearest],
+        }
+    )
