@@ -16,7 +16,7 @@ from distributed import Client, Future, KilledWorker
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
-from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import DaskTaskRunner
 from slugify import slugify
 
 from ..errors import ServiceError

@@ -8,11 +8,14 @@ from pandas.tseries.api import guess_datetime_format
 
 from ..physics.arrays import Array
 
-_EXPONENT = r"(?:[eE][-+]?\d+)?"
-_NUMBER = {
-    mark: rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{grouping}' ]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+){_EXPONENT}"
-    for mark, grouping in {".": ",", ",": "."}.items()
-}
+
+def _number_pattern(mark: str, grouping: str) -> str:
+    thousands = "|".join(rf"(?:[{separator}]\d{{3}})+" for separator in (grouping, "'", " "))
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{thousands})"
+    return rf"[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 ANY_NUMBER = "|".join(_NUMBER.values())
 EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 and 1.234
 

@@ -56,7 +56,8 @@ def _open(settings: ClusterSettings, stack: ExitStack) -> Client:
         from .job_queue import queued_cluster
 
         cluster = stack.enter_context(queued_cluster(settings, WORKER_ENVIRONMENT))
-    return stack.enter_context(Client(cluster, timeout=60))
+    client: Client = stack.enter_context(Client(cluster, timeout=60))
+    return client
 
 
 def _local(workers: int, stack: ExitStack) -> LocalCluster:
@@ -76,7 +77,8 @@ def _local(workers: int, stack: ExitStack) -> LocalCluster:
         scheduler_kwargs={"dashboard": False},
         silence_logs=logging.CRITICAL,
     )
-    return stack.enter_context(cluster)
+    stack.enter_context(cluster)
+    return cluster
 
 
 def _join(address: str, stack: ExitStack) -> Client:

@@ -116,6 +116,7 @@ def _watched(job_class: Any, janitor: IO[str]) -> type:
 
         async def close(self) -> None:
             await super().close()
+            self.status = Status.closed
             print(f"-{self.job_id}", file=janitor, flush=True)
 
     return WatchedJob

@@ -89,5 +89,5 @@ def _cell(value: object) -> str:
     import numpy as np
 
     if isinstance(value, float | np.floating):
-        return "–" if np.isnan(value) else f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+        return "–" if np.isnan(value) else f"{value:,.0f}" if 1e4 <= abs(float(value)) < 1e12 else f"{value:.4g}"
     return "–" if value is None else str(value)

@@ -50,7 +50,7 @@ def watch_heartbeats() -> None:
     automation = AutomationCore(
         name="Mark silent runs as crashed",
         trigger=EventTrigger.model_validate(silence),
-        actions=[ChangeFlowRunState(state=StateType.CRASHED, message="It sent no heartbeat for 90 seconds.")],
+        actions=[ChangeFlowRunState.model_validate({"state": "CRASHED", "message": "No heartbeat for 90 seconds."})],
     )
     with get_client(sync_client=True) as client:
         if not client.read_automations_by_name(automation.name):

@@ -30,12 +30,16 @@ def readings(path: Path) -> Iterator[tuple[str, Rows]]:
     if path.suffix.lower() in WORKBOOKS:
         yield from _sheets(path)
         return
-    from charset_normalizer import from_path
-
-    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    content = str(text or "").removeprefix("\ufeff").replace("\0", "").encode()
+    content = read_text(path).replace("\0", "").encode()
     for separator in "\t;,|":
         yield separator, _lines(path, content, separator)
+
+
+def read_text(path: Path) -> str:
+    """In any of the encodings that Excel and Windows programs save."""
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def _unpacked_size(path: Path) -> int:
@@ -63,7 +67,7 @@ def _sheets(path: Path) -> Iterator[tuple[str, Rows]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(path) as workbook:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
             for name in workbook.sheet_names:
                 yield name, enumerate(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False), 1)
     except (CalamineError, OSError) as error:

@@ -82,7 +82,7 @@ class Table:
 
     def is_blank(self, column: Column) -> Mask:
         """Empty, NaN, a dash or a question mark."""
-        return np.asarray(self.text(column).str.fullmatch(_BLANK)) & ~self.overfull
+        return np.asarray(self.text(column).str.fullmatch(_BLANK) & ~self.overfull)
 
     def numbers(self, column: Column, *, strict: bool = False) -> Array:
         """NaN for a cell that is blank or, like "Bad", no number, which `strict` refuses. See `is_blank`."""
