@@ -67,9 +67,14 @@ def _sheets(path: Path) -> Iterator[tuple[str, Rows]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
+        with CalamineWorkbook.from_path(path) as workbook:
             for name in workbook.sheet_names:
-                yield name, enumerate(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False), 1)
+                yield (
+                    name,
+                    enumerate(
+                        workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False), 1
+                    ),
+                )
     except (CalamineError, OSError) as error:
         raise InputError(f"{path} is not a workbook that can be read ({error}). Save it again as .xlsx.") from None
 
