@@ -22,7 +22,7 @@ class Quantity:
 
 
 _ELEVEN = (
-    Quantity("power", "thermal power", "MW", ("Q",), 733.0, (1e-6, 2e4)),
+    Quantity("power", "thermal power", "MW", ("Q",), 733.0, (1e-3, 2e4)),
     Quantity("primary_flow", "primary flow at cold-leg density", "m³/h", ("Vp",), 20404.7, (1e-3, 1e7)),
     Quantity("t_hot", "primary inlet temperature", "°C", ("tin", "tin,p"), 316.7, (0, 400)),
     Quantity("t_cold", "primary outlet temperature", "°C", ("tout", "tout,p"), 285.623, (0, 400)),
@@ -31,7 +31,7 @@ _ELEVEN = (
     Quantity("area", "outer heat transfer area", "m²", ("A",), 4127.68, (1e-3, 1e6)),
     Quantity("tubes", "number of tubes", "1", ("N",), 3260.0, (1, 1e7)),
     Quantity("steam_pressure", "absolute steam pressure", "MPa", ("ps",), 5.5724, (1e-3, 22.064)),
-    Quantity("steam_flow", "steam flow", "kg/s", ("ws",), 401.31, (1e-6, 2e4)),
+    Quantity("steam_flow", "steam flow", "kg/s", ("ws",), 401.31, (1e-4, 2e4)),
     Quantity("t_feed", "feedwater temperature", "°C", ("tf",), 223.9, (0, 400)),
 )
 _OPTIONAL = (

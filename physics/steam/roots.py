@@ -15,9 +15,9 @@ Problem = Callable[[Integers | None], Residual]
 ZERO = 1e-9
 """A residual this small counts as zero, so that rounding can't hide a root at a range's end or at a peak."""
 
-_SMALL_RESIDUAL = 1e-4
-_SMALL_STEP = 2e-8
-"""Convergence is superlinear: after a relative step this small, the error is near 1e-12."""
+_ROUNDING = 1e-12
+_SMALL_STEP, _NEARBY = 2e-8, 1e-3
+"""After a relative step this small, on a slope taken from points this near, the error is about 1e-12."""
 _MOST_STEPS = 200
 _NUDGE = 1e-5
 
@@ -53,23 +53,29 @@ def _sample_turns(problem: Problem, samples: Samples) -> None:
 
     low, high = samples.points[row, case] * (1 + _NUDGE), samples.points[row + 2, case] * (1 - _NUDGE)
     everywhere = slope(None)
-    turn = refine(slope, Samples(np.stack([low, high]), np.stack([everywhere(low), everywhere(high)])), zero=0.0)
+    turn = refine(slope, Samples(np.stack([low, high]), np.stack([everywhere(low), everywhere(high)])))
     extreme, side = problem(case)(turn), np.sign(here[row, case])
     reached = side * extreme < ZERO
     row, case, side = row[reached], case[reached], side[reached]
     samples.points[row + 1, case] = turn[reached]
-    samples.residuals[row + 1, case] = -side * np.maximum(-side * extreme[reached], 1e-3 * ZERO)
+    samples.residuals[row + 1, case] = -side * np.maximum(-side * extreme[reached], _ROUNDING)
 
 
-def roots(problem: Problem, samples: Samples) -> Iterator[tuple[Integers, Array]]:
-    """The cases that have a root and their largest; then those that have another and their next largest; and so on."""
+def roots(problem: Problem, samples: Samples, rises: bool) -> Iterator[tuple[Integers, Array]]:
+    """The cases that have a root, with their first; then those that have a second; and so on.
+
+    Roots where the residual goes its usual way come before the others, and then larger before smaller.
+    """
     positive = samples.residuals > 0
     crossing = positive[1:] != positive[:-1]
     crossing[0] |= abs(samples.residuals[0]) <= ZERO
     crossing[-1] |= abs(samples.residuals[-1]) <= ZERO
-    while len(case := np.flatnonzero(crossing.any(axis=0))):
-        row = len(crossing) - 1 - crossing[::-1, case].argmax(axis=0)
-        crossing[row, case] = False
+    intervals = len(crossing)
+    is_usual = (samples.residuals[1:] > samples.residuals[:-1]) == rises
+    rank = crossing * (np.arange(1, intervals + 1, dtype=np.int8)[:, None] + is_usual * np.int8(intervals))
+    while len(case := np.flatnonzero(best := rank.max(axis=0))):
+        row = (best[case] - 1) % intervals
+        rank[row, case] = 0
         ends = np.stack([row, row + 1])
         bracket = Samples(samples.points[ends, case], samples.residuals[ends, case])
         yield case, refine(_restricted(problem, case), bracket)
@@ -79,10 +85,10 @@ def _restricted(problem: Problem, cases: Integers) -> Problem:
     return lambda some: problem(cases if some is None else cases[some])
 
 
-def refine(problem: Problem, bracket: Samples, zero: float = ZERO) -> Array:
+def refine(problem: Problem, bracket: Samples) -> Array:
     """The root between two samples or, where there is none, the sample with the smaller residual."""
     search = np.empty((_ROWS, bracket.points.shape[1]))
-    open_cases = _start(search, np.ascontiguousarray(bracket.points), np.ascontiguousarray(bracket.residuals), zero)
+    open_cases = _start(search, np.ascontiguousarray(bracket.points), np.ascontiguousarray(bracket.residuals))
     return _iterate(problem, search, open_cases, _MOST_STEPS)
 
 
@@ -103,14 +109,14 @@ _NEXT, _OPEN, _NEGATIVE, _POSITIVE, _LAST, _RESIDUAL, _OLDER_RESIDUAL, _SLOPE, _
 
 
 @compiled()
-def _start(search: Array, points: Array, residuals: Array, zero: float) -> int:
+def _start(search: Array, points: Array, residuals: Array) -> int:
     open_cases = 0
     for i in range(search.shape[1]):
         far, near, at_far, at_near = points[0, i], points[1, i], residuals[0, i], residuals[1, i]
         if abs(at_far) < abs(at_near):
             far, near, at_far, at_near = near, far, at_near, at_far
         slope = (near - far) / (at_near - at_far)
-        is_open = at_far * at_near < 0 and abs(at_near) > 1e-3 * zero
+        is_open = at_far * at_near < 0 and abs(at_near) > _ROUNDING
         search[_NEXT, i] = near - at_near * slope if is_open else near
         search[_OPEN, i] = is_open
         search[_NEGATIVE, i], search[_POSITIVE, i] = (near, far) if at_near < 0 else (far, near)
@@ -136,7 +142,7 @@ def _advance(search: Array, residuals: Array) -> int:
         bend = (slope - search[_SLOPE, i]) / (residual - search[_OLDER_RESIDUAL, i])
         step = residual * (last_residual * bend - slope)
 
-        converged = abs(step) <= _SMALL_STEP * x and abs(residual) <= _SMALL_RESIDUAL
+        converged = abs(step) <= _SMALL_STEP * x and (abs(last_step) <= _NEARBY * x or abs(residual) <= _ROUNDING)
         inside = (x + step - negative) * (x + step - positive) < 0
         if not (converged or (inside and abs(step) < 0.5 * search[_OLDER_STEP, i])):
             step = np.sqrt(negative * positive) - x  # every unknown is positive, and some span decades

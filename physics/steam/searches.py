@@ -33,6 +33,8 @@ class Search:
     if_positive: Status | Integers = Status.TOO_MUCH_TRANSFER
     value: Callable[[State, Array], Array] = lambda state, x: x
     """The unknown at a point."""
+    rises: bool = False
+    """Whether the residual rises through its root in a real steam generator. Of several roots, that one comes first."""
 
 
 def is_linear(step: Step) -> bool:
@@ -86,8 +88,13 @@ def _along_the_primary_drop(state: State) -> Search:
     """A hotter inlet drives more heat, but it also means less flow or more power, so there may be three roots."""
     room = state["t_primary_limit"] - state["t_cold"]
     points = [CLOSEST, *(room * fraction for fraction in _DROP_FRACTIONS[:-1]), room / _INSIDE, room]
-    verdict = {"if_negative" if "power" in state.given else "if_positive": _too_hot(state)}
-    return Search(points, value=lambda state, drop: state["t_cold"] + drop, **verdict)
+
+    def t_hot(state: State, drop: Array) -> Array:
+        return state["t_cold"] + drop
+
+    if "power" in state.given:
+        return Search(points, if_negative=_too_hot(state), value=t_hot, rises=True)
+    return Search(points, if_positive=_too_hot(state), value=t_hot)
 
 
 def _coldest_steam(state: State) -> tuple[Array, Integers]:

@@ -37,7 +37,7 @@ class Candidates:
 def candidates(model: Model, known: Mapping[str, Array], unknowns: Triple, cases: int) -> Iterator[Candidates]:
     """Every solution of a batch of cases, and every dead end.
 
-    A case's solutions come in descending order of steam pressure, and then of whichever other unknown differs.
+    A case's solutions come in descending order of steam pressure. At one pressure, the likeliest comes first.
     """
     start = Candidates(np.arange(cases), State(model, known), np.zeros(cases, np.int8))
     for name, values in known.items():
@@ -89,7 +89,7 @@ def _take_step(found: Candidates, step: Step) -> Iterator[Candidates]:
     if len(search.points) == 2:
         yield _settle(found, step, search, refine(problem, samples))
         return
-    for some, root in roots(problem, samples):
+    for some, root in roots(problem, samples, search.rises):
         yield _settle(found.take(some), step, search, root)
     if found.faults.any():
         yield found.take(np.flatnonzero(found.faults))

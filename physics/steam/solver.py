@@ -15,7 +15,7 @@ def solve(*, branch: Branch = "high", boiling: str = "paper", **known: ArrayLike
     the optional quantities, and each case's `status`. A case with no solution has NaN in its unknowns.
 
     Where a case has two solutions, `branch="low"` picks the one with the lower steam pressure. If they share their
-    steam pressure, it picks the one with the lower t_hot or the smaller tube size.
+    steam pressure, it picks the less likely one.
 
     >>> case = solve(power=733, primary_flow=20404.7, t_hot=316.7, tube_diameter=22.23, tube_wall=1.27,
     ...              area=4127.7, tubes=3260, t_feed=223.9)
