@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.sparse import csr_array
 
 from ...physics.arrays import Array, Integers, Mask
 from .covariance import RESOLUTION
@@ -58,14 +60,23 @@ def bridge(time: Array, values: Array, *, causal: bool) -> Array:
     return np.where(measured, values, level + anchors.interpolate(time, values - level))
 
 
-def noise(readings: Array) -> float:
-    """The deviation [K] of the white noise in one sensor's readings, from their second differences."""
-    bends = np.abs(np.diff(readings[np.isfinite(readings)], n=2))
-    if not bends.size:
-        return RESOLUTION
+def noise(time: Array, record: Array) -> Array:
+    """The deviation [K] of each sensor's white noise. One with too few readings to tell gets the others' median."""
+    deviations = np.array([_noise(time[rows], column[rows]) for column in record.T for rows in [np.isfinite(column)]])
+    told = deviations[np.isfinite(deviations)]
+    return np.nan_to_num(deviations, nan=np.median(told) if told.size else 0.0).clip(min=RESOLUTION)
+
+
+def _noise(time: Array, readings: Array) -> float:
+    """Fourth divided differences cancel any cubic trend, however uneven the steps, and leave the noise."""
+    if len(time) < 8:
+        return np.nan
+    step = 1 + len(time) // 1000
+    times, values = (sliding_window_view(array, 5)[::step] for array in (time, readings))
+    weights = 1 / np.prod(times[:, :, None] - times[:, None, :] + np.eye(5), axis=2)
+    wiggles = np.abs(np.sum(weights * (values - values[:, :1]), axis=1)) / np.linalg.norm(weights, axis=1)
     # The mean of the smallest nine tenths ignores jumps and, unlike the median, survives coarse rounding.
-    calm = np.sort(bends)[: 1 + 9 * len(bends) // 10]
-    return max(float(calm.mean()) / (0.657 * np.sqrt(6)), RESOLUTION)
+    return float(np.sort(wiggles)[: 9 * len(wiggles) // 10].mean() / 0.657)
 
 
 def stride(readings: Array) -> float:
@@ -96,3 +107,10 @@ class Variogram:
     def __call__(self, lag: Array) -> Array:
         """The variance [K²] that builds up over `lag`; beyond the lags seen, it grows as under a steady trend."""
         return np.asarray(np.interp(lag, self.lags, self.changes) * np.maximum(lag / self.lags[-1], 1) ** 2)
+
+
+def window_means(window: Integers, windows: int, values: Array) -> tuple[Array, Array]:
+    """Each column's mean over the rows of each window, NaN where it has no value there, and its number of values."""
+    member = csr_array((np.ones(len(window)), (window, np.arange(len(window)))), shape=(windows, len(window)))
+    counts = member @ np.isfinite(values)
+    return member @ np.nan_to_num(values) / np.where(counts > 0, counts, np.nan), counts

@@ -7,6 +7,7 @@ from one moment to another is not assumed: it is regressed on the sensors that r
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -19,6 +20,13 @@ from .gaps import Anchors, Variogram, bridge, noise, progress, stride
 MOST_INFORMANTS = 400  # bodies that others are kriged from; the cost is cubic in this
 SNAPSHOTS = 24  # moments that the covariance is fitted to
 BLOCK = 2**21  # values worked on at once
+
+
+class Estimate(NamedTuple):
+    """Temperatures [K] and their variances [K²], as (time, body)."""
+
+    mean: Array
+    variance: Array
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Kriging:
     @classmethod
     def fit(cls, time: Array, values: Array, places: Array) -> "Kriging":
         """Learn from values (time, body), NaN where unmeasured; `places` come from `describe_places`."""
-        informants = _longest_serving(np.isfinite(values))
+        informants = longest_serving(np.isfinite(values))
         record = values[:, informants]
         strides = np.array([stride(column) for column in record.T])
         current = _between_samples(time, record, bridge(time, record, causal=False), strides, causal=False)
@@ -44,27 +52,29 @@ class Kriging:
         return cls(
             Covariance.fit(places, informants, snapshots),
             informants,
-            np.array([noise(column) for column in record.T]),
+            noise(time, record),
             strides,
             Variogram.fit(time, current),
             float(np.nanvar(record)) + 1.0,
         )
 
-    def fill(self, time: Array, values: Array, *, causal: bool = False) -> tuple[Array, Array]:
+    def fill(self, time: Array, values: Array, *, causal: bool = False) -> Estimate:
         """The values with their gaps filled, and their variance. If causal, no row depends on a later one."""
-        known, known_variance = self._fill_informants(time, values[:, self.informants], causal)
+        (known, known_variance), voices = self._fill_informants(time, values[:, self.informants], causal)
         filled, variance = values.copy(), np.full(values.shape, np.median(self.noise) ** 2)
         filled[:, self.informants], variance[:, self.informants] = known, known_variance
         others = np.setdiff1d(np.arange(values.shape[1]), self.informants)
         for bodies in np.array_split(others, 1 + len(others) * len(time) // BLOCK):
-            self._fill_others(time, filled, variance, bodies, causal)
-        return filled, variance
+            self._fill_others(time, Estimate(filled, variance), voices, bodies, causal)
+        return Estimate(filled, variance)
 
-    def _fill_informants(self, time: Array, record: Array, causal: bool) -> tuple[Array, Array]:
+    def _fill_informants(self, time: Array, record: Array, causal: bool) -> tuple[Estimate, Integers]:
+        """The informants' complete record, and how many of them each row rests on."""
         guess = bridge(time, record, causal=causal)
         filled = _between_samples(time, record, guess, self.strides, causal=causal)
         anchors, present = Anchors.of(np.isfinite(record), causal=causal), np.isfinite(filled)
         variance = self.noise**2 + self.variogram(anchors.lag(time)) * (1.0 if causal else 0.25)
+        voices = present.sum(axis=1)
         matrix = self.covariance.between(self.informants, self.informants)
         for rows in _runs(present):
             seen, missing = np.flatnonzero(present[rows[0]]), np.flatnonzero(~present[rows[0]])
@@ -72,18 +82,14 @@ class Kriging:
                 basis = _Basis.of(matrix[np.ix_(seen, seen)], matrix[np.ix_(seen, missing)], np.diag(matrix)[missing])
                 ends = anchors.before[rows[0], missing], anchors.after[rows[0], missing]
                 block = np.ix_(rows, missing)
-                filled[block], variance[block] = self._krige(time, rows, basis, guess, seen, missing, ends)
-        return self._fill_silences(time, filled, variance, present.any(axis=1), causal)
+                filled[block], variance[block] = self._krige(time, rows, voices, basis, guess, seen, missing, ends)
+        # Moments at which no sensor reads take their values from the moments around them.
+        heard = Anchors.of(voices[:, None] > 0, causal=causal)
+        variance = heard.interpolate(time, variance) + self.variogram(heard.lag(time))
+        return Estimate(heard.interpolate(time, filled), variance), voices[heard.before[:, 0]]
 
-    def _fill_silences(
-        self, time: Array, filled: Array, variance: Array, heard: Mask, causal: bool
-    ) -> tuple[Array, Array]:
-        """Moments at which no sensor reads take their values from the moments around them."""
-        anchors = Anchors.of(heard[:, None], causal=causal)
-        growth = self.variogram(anchors.lag(time))
-        return anchors.interpolate(time, filled), anchors.interpolate(time, variance) + growth
-
-    def _fill_others(self, time: Array, filled: Array, variance: Array, bodies: Integers, causal: bool) -> None:
+    def _fill_others(self, time: Array, field: Estimate, voices: Integers, bodies: Integers, causal: bool) -> None:
+        filled, variance = field
         measured, seen = np.isfinite(filled[:, bodies]), self.informants
         between = self.covariance.between
         basis = _Basis.of(between(seen, seen), between(seen, bodies), self.covariance.variance(bodies))
@@ -92,7 +98,9 @@ class Kriging:
             if (missing := np.flatnonzero(~measured[rows[0]])).size:
                 ends = anchors.before[rows[0], missing], anchors.after[rows[0], missing]
                 block = np.ix_(rows, bodies[missing])
-                filled[block], own = self._krige(time, rows, basis.only(missing), filled, seen, bodies[missing], ends)
+                filled[block], own = self._krige(
+                    time, rows, voices, basis.only(missing), filled, seen, bodies[missing], ends
+                )
                 inherited = variance[np.ix_(rows, seen)]
                 # The informants' errors may be independent, or all alike, as in a silence.
                 variance[block] = own + np.maximum(inherited @ squared_weights[:, missing], inherited.min(1)[:, None])
@@ -101,6 +109,7 @@ class Kriging:
         self,
         time: Array,
         rows: Integers,
+        voices: Integers,
         basis: "_Basis",
         field: Array,
         seen: Integers,
@@ -109,7 +118,7 @@ class Kriging:
     ) -> tuple[Array, Array]:
         """Mean and variance of the `missing` columns of `field` on `rows`; `ends` are their anchors."""
         mean, shape = basis.expand(field[np.ix_(rows, seen)])
-        freedom = len(seen) - 1
+        freedom = voices[rows] - 1
         variance = np.outer(self._amplitude(shape, freedom), basis.variance)
         pairs = ends[0].astype(np.int64) * len(time) + ends[1]
         for pair in np.unique(pairs[pairs >= 0]):
@@ -127,17 +136,11 @@ class Kriging:
             variance[:, members] = amplitude[:, None] * (basis.variance[members] + leverage)
         return mean, variance
 
-    def _amplitude(self, shape: Array, freedom: int) -> Array:
+    def _amplitude(self, shape: Array, freedom: Integers) -> Array:
         """Each snapshot's variance factor, widened by Student's t because few sensors have estimated it."""
-        energy = np.sum(shape**2, axis=1)
-        if freedom < 2:
-            return energy + self.fallback_variance
-        return np.asarray(energy / freedom * (stdtrit(freedom, 0.975) / 1.96) ** 2 + RESOLUTION**2)
-
-    def held_out_errors(self, values: Array, sensors: Integers) -> Array:
-        """Reading minus its estimate from the other sensors, for complete values (row, sensor)."""
-        precision = np.linalg.inv(self.covariance.between(sensors, sensors))
-        return np.asarray((values - values.mean(axis=1, keepdims=True)) @ precision / np.diag(precision))
+        energy, enough = np.sum(shape**2, axis=1), freedom.clip(min=2)
+        estimated = energy / enough * (stdtrit(enough, 0.975) / 1.96) ** 2 + RESOLUTION**2
+        return np.where(freedom < 2, energy + self.fallback_variance, estimated)
 
 
 @dataclass(frozen=True)
@@ -164,7 +167,8 @@ class _Basis:
         return level + shape @ self.loadings, shape
 
 
-def _longest_serving(measured: Mask) -> Integers:
+def longest_serving(measured: Mask) -> Integers:
+    """The bodies with the most readings, up to the number that others can be kriged from."""
     counts = measured.sum(axis=0)
     # Ties are broken at random, as bodies are often listed from one side of the core to the other.
     order = np.lexsort((np.random.default_rng(0).random(len(counts)), -counts))
