@@ -9,11 +9,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, get_args
 
-from prefect import Flow
-from prefect_dask.task_runners import DaskTaskRunner
-
 from ..infra.results import Result
-from ..infra.runs import sign_run
 from ..infra.services import services
 
 Parameters = ParamSpec("Parameters")
@@ -48,7 +44,7 @@ class Workflow(Generic[Parameters]):
             with result.claimed():
                 if not result.is_finished():  # another run may have finished just before the claim
                     with services():
-                        self._flow(result)(**arguments)
+                        self._run(result, arguments)
         return result.path
 
     def result(self, **arguments: Any) -> Result:
@@ -69,7 +65,13 @@ class Workflow(Generic[Parameters]):
         annotation = self.signature.parameters[name].annotation
         return Path in (annotation, *get_args(annotation))
 
-    def _flow(self, result: Result) -> Flow[..., None]:
+    def _run(self, result: Result, arguments: dict[str, Any]) -> None:
+        # Imported only now: a finished result needs none of them, and the server is starting meanwhile.
+        from prefect import Flow
+        from prefect_dask.task_runners import DaskTaskRunner
+
+        from ..infra.runs import sign_run
+
         def fill(**arguments: Any) -> None:
             sign_run()
             token = current_run.set(Run(result))
@@ -80,7 +82,7 @@ class Workflow(Generic[Parameters]):
                 current_run.reset(token)
             result.publish()
 
-        return Flow(
+        flow = Flow(
             fill,
             name=self.kind,
             description=inspect.getdoc(self.method),
@@ -89,6 +91,7 @@ class Workflow(Generic[Parameters]):
             validate_parameters=False,
             persist_result=False,
         )
+        flow(**arguments)
 
 
 def workflow(kind: str) -> Callable[[Callable[Parameters, object]], Workflow[Parameters]]:

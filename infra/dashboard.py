@@ -15,9 +15,18 @@ from .server_process import run_server
 from .settings import LOOPBACK, ServerSettings, home
 
 
+def history() -> Path:
+    """The folder of a server's SQLite database. Prefect's own default may be in use by another version of it."""
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = Path(os.environ.get("PREFECT_HOME") or home() / "prefect").expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def server_environment(password: str, origin: str) -> dict[str, str]:
     """Prefect's settings for a server that only its own pages and the password's holders can use."""
     return {
+        "PREFECT_HOME": str(history()),
         "PREFECT_SERVER_API_AUTH_STRING": password,
         "PREFECT_API_AUTH_STRING": password,  # its automations call its own API
         "PREFECT_SERVER_API_CSRF_PROTECTION_ENABLED": "true",
@@ -34,7 +43,6 @@ def run_dashboard(settings: ServerSettings, announce: Callable[[str], None]) -> 
         listener = socket.create_server((settings.host, settings.port))
     except OSError as error:
         raise ServiceError(f"Cannot listen at {local}: {error.strerror}. Choose another --port or --host.") from None
-    home().mkdir(mode=0o700, parents=True, exist_ok=True)
     if not settings.password_file.exists():
         _create_password(settings.password_file)
     apply_defaults()
@@ -83,6 +91,7 @@ def read_password(file: Path) -> str:
 
 
 def _create_password(file: Path) -> None:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(file) as temporary:
         temporary.touch(mode=0o600)
         temporary.write_text(f"hotleg:{secrets.token_urlsafe(24)}\n")

@@ -7,16 +7,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
 import httpx
 from filelock import FileLock
-from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, get_current_settings, temporary_settings
 
 from ..errors import ServiceError
-from .dashboard import read_password, running_dashboard, server_environment
+from .dashboard import history, read_password, running_dashboard, server_environment
 from .settings import LOOPBACK, ServerSettings
 
 START_SECONDS = 600  # the first start builds a database, perhaps on a busy machine
@@ -40,6 +38,8 @@ class Server:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
+        from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+
         self.wait()
         with temporary_settings({PREFECT_API_URL: self.api, PREFECT_API_AUTH_STRING: self.password}):
             try:
@@ -86,14 +86,12 @@ def team_server(settings: ServerSettings) -> Server | None:
 @contextmanager
 def embedded_server() -> Iterator[Server]:
     """Launch a private server, and yield at once so that other things can start meanwhile."""
-    history: Path = get_current_settings().home
-    history.mkdir(parents=True, exist_ok=True)
     password = f"hotleg:{secrets.token_urlsafe()}"
     environment = os.environ | server_environment(password, origin=f"http://{LOOPBACK}")
-    environment |= {"PREFECT_HOME": str(history), "PREFECT_SERVER_UI_ENABLED": "false"}
+    environment["PREFECT_SERVER_UI_ENABLED"] = "false"
     command = [sys.executable, "-P", "-m", f"{__package__}.server_process"]
     with ExitStack() as stack:
-        starting = FileLock(history / "hotleg-start.lock")  # two servers must not build one database at once
+        starting = FileLock(history() / "start.lock")  # two servers must not build one database at once
         starting.acquire()
         stack.callback(starting.release)
         log = stack.enter_context(TemporaryFile())

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
-from .cluster import connected
-from .runs import mark_dead_runs
 from .server import embedded_server, team_server
 from .settings import load_settings
 
@@ -24,7 +22,11 @@ def services() -> Iterator[None]:
             server.wait()  # before any job is queued
         else:
             server = stack.enter_context(embedded_server())
+        from .cluster import connected  # these take seconds to import, which the server spends starting
+
         stack.enter_context(connected(settings.cluster))
+        from .runs import mark_dead_runs
+
         stack.enter_context(server.in_use())
         mark_dead_runs()
         stack.callback(_running.reset, _running.set(True))
