@@ -1,0 +1,72 @@
+"""Which reader opens which file, and a folder of frames as one clip."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from ...errors import InputError
+from .arrays import open_npy
+from .clips import Clip, join, no_temperatures
+from .flir import open_jpeg, open_sequence
+from .labelled import open_netcdf, open_npz, open_zarr
+from .text import open_text
+from .tiff import open_tiff
+
+READERS: dict[str, Callable[[Path], Clip]] = {
+    **dict.fromkeys([".seq", ".csq", ".fff"], open_sequence),
+    **dict.fromkeys([".jpg", ".jpeg"], open_jpeg),
+    **dict.fromkeys([".csv", ".tsv", ".txt", ".asc", ".dat"], open_text),
+    **dict.fromkeys([".tif", ".tiff"], open_tiff),
+    **dict.fromkeys([".nc", ".nc4", ".cdf"], open_netcdf),
+    ".npy": open_npy,
+    ".npz": open_npz,
+}
+
+
+def open_clip(path: Path) -> Clip:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the name and the current folder.")
+    if is_zarr(path):
+        return open_zarr(path)
+    if path.is_dir():
+        return _open_folder(path)
+    if path.suffix.lower() not in READERS:
+        raise no_temperatures(path, f"{path.suffix or 'its name'} is not that of a radiometric format")
+    return READERS[path.suffix.lower()](path)
+
+
+def is_zarr(path: Path) -> bool:
+    return any((path / name).exists() for name in ("zarr.json", ".zgroup", ".zarray")) if path.is_dir() else False
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A key that sorts numbers by value.
+
+    >>> sorted(["1.csv", "10.csv", "2.csv"], key=natural_order)
+    ['1.csv', '2.csv', '10.csv']
+    """
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name.lower()))]
+
+
+def _open_folder(folder: Path) -> Clip:
+    """The files of the most common kind that holds frames. One that cannot be read is a loss, not the end."""
+    files = [file for file in folder.iterdir() if file.suffix.lower() in READERS and file.is_file()]
+    files = sorted((file for file in files if file.name[0] not in ".~"), key=lambda file: natural_order(file.name))
+    refusals = []
+    for reader, _ in Counter(READERS[file.suffix.lower()] for file in files).most_common():
+        clips, losses = {}, []
+        for file in (file for file in files if READERS[file.suffix.lower()] is reader):
+            try:
+                clips[file.name] = reader(file)
+            except InputError as error:
+                losses.append(str(error))
+        if clips:
+            return join(clips, losses)
+        refusals += losses
+    if refusals:
+        raise InputError(refusals[0])
+    stacks = [path.name for path in sorted(folder.iterdir()) if is_zarr(path)]
+    raise no_temperatures(
+        folder, f"it holds no frames, but {', '.join(stacks)} may" if stacks else "it holds no frames"
+    )
