@@ -10,7 +10,9 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from ..errors import HotlegError, InputError
+from ..errors import HotlegError, InputError, ServiceError
+
+FAILED, BAD_INPUT, SERVICE_FAILED = 1, 2, 3  # exit codes
 
 
 def _group(summary: str, *modules: str) -> typer.Typer:
@@ -42,12 +44,14 @@ def _options(
 
 
 def main(args: Sequence[str] | None = None) -> None:
-    """Exit with 0 on success, 2 for bad input, and 1 for a failure of the machine or a service."""
+    """Run a command, and exit."""
     try:
         app(args, prog_name="hotleg")
     except (HotlegError, OSError, MemoryError) as error:
         typer.echo(f"Error: {_explain(error)}", err=True)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        if isinstance(error, InputError):
+            sys.exit(BAD_INPUT)
+        sys.exit(SERVICE_FAILED if isinstance(error, ServiceError) else FAILED)
 
 
 def _explain(error: Exception) -> str:

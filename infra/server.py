@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any, ClassVar
 
 import httpx
 from filelock import FileLock
@@ -24,6 +24,7 @@ START_SECONDS = 600  # the first start builds a database, perhaps on a busy mach
 class Server:
     api: str
     password: str | None = field(repr=False)
+    retries: ClassVar[int] = 5  # with doubling pauses, they outlast a restart of about a minute
 
     def wait(self) -> None:
         """Return once the server takes this password."""
@@ -38,10 +39,17 @@ class Server:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+        from prefect import settings
+        from prefect.events.worker import EventsWorker
+        from prefect.logging.handlers import APILogWorker
 
         self.wait()
-        with temporary_settings({PREFECT_API_URL: self.api, PREFECT_API_AUTH_STRING: self.password}):
+        chosen: dict[Any, Any] = {
+            settings.PREFECT_API_URL: self.api,
+            settings.PREFECT_API_AUTH_STRING: self.password,
+            settings.PREFECT_CLIENT_MAX_RETRIES: self.retries,
+        }
+        with settings.temporary_settings(chosen):
             try:
                 yield
             except (httpx.TransportError, RuntimeError) as error:
@@ -49,6 +57,10 @@ class Server:
                 if not isinstance(error.__cause__ if isinstance(error, RuntimeError) else error, httpx.TransportError):
                     raise
                 raise ServiceError(f"The server at {self.api} stopped answering. The same command resumes.") from None
+            finally:
+                # Logs and the states of steps travel in the background, and must arrive while the server is up.
+                EventsWorker.drain_all(timeout=5)
+                APILogWorker.drain_all(timeout=5)
 
     def _ask(self, timeout: float) -> httpx.Response:
         user, _, secret = (self.password or "").partition(":")
@@ -59,6 +71,7 @@ class Server:
 class _Embedded(Server):
     log: IO[bytes]
     starting: FileLock
+    retries: ClassVar[int] = 1  # once dead, it does not come back
 
     def wait(self) -> None:
         try:
