@@ -1,0 +1,40 @@
+"""`hotleg cooldown predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..output import Out, show
+
+app = typer.Typer()
+
+_QUICK_TO_READ = 5_000_000  # bytes
+
+
+@app.command()
+def predict(
+    series: Annotated[Path, typer.Argument(help="A logger's CSV or Excel file, or a series store.")],
+    out: Out,
+    positions: Annotated[
+        Path | None, typer.Option(help="A table of every body's name, x, y and perhaps z and radius.")
+    ] = None,
+    unit: Annotated[str | None, typer.Option(help="K, degC or degF, for columns whose headers give no unit.")] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2026.")
+    ] = None,
+    causal: Annotated[bool, typer.Option("--causal", help="Use only the past, as a live monitor must.")] = False,
+    tune_svr: Annotated[
+        bool, typer.Option("--tune-svr", help="Also tune the paper's SVR, score it, and write its prediction.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the sensors that are held out for the scores.")] = 0,
+) -> None:
+    """Predict unmeasured temperatures and the hottest body, with error bars."""
+    from ...infra.cooldown.loggers import load_series
+
+    if not series.is_file() or series.stat().st_size < _QUICK_TO_READ:
+        load_series(series, positions, unit=unit, day_first=day_first)  # a slip is named before the services start
+
+    from ...flows.cooldown.predict import predict
+
+    show(predict(series, out, positions, unit, day_first, causal, tune_svr, seed))
