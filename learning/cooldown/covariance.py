@@ -1,6 +1,6 @@
 """How temperatures at different places vary together: a spatial covariance, fitted to the sensors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -56,6 +56,7 @@ class Covariance:
 
     places: Array
     logarithms: Array
+    typical_deviation: float = np.nan  # K; the root of that factor, averaged over the snapshots that were fitted
 
     @classmethod
     def typical(cls, places: Array) -> "Covariance":
@@ -82,7 +83,8 @@ class Covariance:
 
         start, bounds = np.zeros(len(_PRIOR)), [(-4.0, 4.0)] * len(_PRIOR)
         best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6})
-        return cls(places, _MEDIANS + _SPREADS * best.x)
+        fitted = cls(places, _MEDIANS + _SPREADS * best.x)
+        return replace(fitted, typical_deviation=_mean_deviation(fitted.between(sensors, sensors), groups))
 
     def between(self, rows: Integers, columns: Integers) -> Array:
         """The covariance of two sets of bodies."""
@@ -126,6 +128,14 @@ def _independent_patterns(snapshots: Array) -> float:
     strengths = np.linalg.svdvals(anomalies / (np.linalg.norm(anomalies, axis=1, keepdims=True) + RESOLUTION)) ** 2
     shares = strengths[strengths > 0] / strengths.sum()
     return float(np.exp(-shares @ np.log(shares)))
+
+
+def _mean_deviation(matrix: Array, groups: list[tuple[Integers, Array]]) -> float:
+    factors = [
+        np.sum(values * np.linalg.solve(matrix[np.ix_(present, present)], values), axis=0) / (len(present) - 1)
+        for present, values in groups
+    ]
+    return float(np.sqrt(np.concatenate(factors)).mean())
 
 
 def _negative_log_likelihood(matrix: Array, groups: list[tuple[Integers, Array]]) -> tuple[float, Array]:

@@ -1,0 +1,14 @@
+"""The options of the commands that read a logger's file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+QUICK_TO_READ = 5_000_000  # bytes; a smaller file is checked before the services start
+
+Positions = Annotated[Path | None, typer.Option(help="A table of every body's name, x, y and perhaps z and radius.")]
+Unit = Annotated[str | None, typer.Option(help="K, degC or degF, for columns whose headers give no unit.")]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2026.")
+]

@@ -1,0 +1,34 @@
+"""`hotleg cooldown place`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..output import Out, show
+from .log_options import QUICK_TO_READ, DayFirst, Positions, Unit
+
+app = typer.Typer()
+
+
+@app.command()
+def place(
+    source: Annotated[
+        Path, typer.Argument(help="A table of positions, or an example cooldown: a series store or a logger's file.")
+    ],
+    out: Out,
+    sensors: Annotated[int, typer.Option("--sensors", "-k", help="How many sensors to place.")] = 12,
+    positions: Positions = None,
+    unit: Unit = None,
+    day_first: DayFirst = None,
+) -> None:
+    """Choose where sensors go, and plot the expected error against their number."""
+    from ...learning.cooldown.placement import check_sensor_count
+    from ...tasks.cooldown.place import read_assembly
+
+    if not source.is_file() or source.stat().st_size < QUICK_TO_READ:
+        check_sensor_count(sensors, read_assembly(source, positions, unit, day_first).sizes["rod"])
+
+    from ...flows.cooldown.place import place
+
+    show(place(source, out, sensors, positions, unit, day_first))
