@@ -38,6 +38,9 @@ class Overrides(BaseModel):
     frame_rate: float | None = Field(None, gt=0)
 
 
+AS_STORED = Overrides()
+
+
 def calibrations_of(path: Path, clip: Clip, overrides: Overrides) -> dict[int, Calibration]:
     """By frame number, without the frames whose stored settings are impossible. Equal calibrations are one object."""
     settings = _settings(path, clip, overrides)

@@ -19,7 +19,7 @@ from .clips import Clip, Readings
 from .formats import is_zarr, open_clip
 from .labelled import RAW_NAMES, STACK
 from .lazy import lazy_frames
-from .options import Overrides, calibrations_of
+from .options import AS_STORED, Overrides, calibrations_of
 from .screening import read_intact, repeats, timeline, warn
 
 SAMPLES = 20  # frames in which to look for stuck pixels and clipping
@@ -38,7 +38,7 @@ def read_video(path: str | PathLike[str], **calibration: float | str | None) -> 
     """
     with validating("read_video"):
         overrides = Overrides.model_validate(calibration)
-    stack = _stored_stack(Path(path)) if overrides == Overrides() else None
+    stack = stored_stack(Path(path), overrides)
     if stack is None:
         stack = Video.open(Path(path), overrides).stack()
     if losses := stack.attrs.get("losses"):
@@ -167,10 +167,10 @@ class Video:
         return replace(self, calibrations=[clipped[id(old)] for old in self.calibrations])
 
 
-def _stored_stack(path: Path) -> xr.Dataset | None:
-    """A stack that hotleg wrote, whose temperatures are ready."""
+def stored_stack(path: Path, overrides: Overrides) -> xr.Dataset | None:
+    """A stack that hotleg wrote, if its temperatures stand as they are."""
     with suppress(InputError):  # opening it as any other recording names the fault
-        if is_zarr(path) and (stack := open_store(path, STACK)).attrs.get("hotleg_kind"):
+        if overrides == AS_STORED and is_zarr(path) and (stack := open_store(path, STACK)).attrs.get("hotleg_kind"):
             return stack
     return None
 

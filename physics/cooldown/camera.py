@@ -7,9 +7,11 @@ from scipy import sparse
 from scipy.ndimage import gaussian_filter
 from scipy.spatial import KDTree
 
+from ...errors import InputError
 from ..arrays import Array
-from .rigs import Adjustable
+from .rigs import Adjustable, Rig
 
+MAX_FILM = 2e10  # pixels: five full recordings
 WALL_WIDTH = 0.09  # the tube's thickness over its inner radius
 
 
@@ -26,6 +28,20 @@ class Camera(Adjustable):
     drift_y: float = Field(0.0, ge=-500, le=500, description="how far down")
     dead_pixels: int = Field(20, ge=0, le=100_000)
     dead_reading: float | None = Field(None, description="what a dead pixel reads; by default it is masked")
+
+
+def camera_for(rig: Rig) -> Camera:
+    """The default camera, with more pixels for a bundle whose rods would otherwise be under 8 pixels in radius."""
+    zoom = int(np.ceil(np.sqrt(rig.count / 120))) if rig.bodies == "rods" else 1
+    return Camera(width=320 * zoom, height=240 * zoom)
+
+
+def check_film(rig: Rig, camera: Camera) -> None:
+    if rig.bodies == "rods" and rig.readings * camera.width * camera.height > MAX_FILM:
+        raise InputError(
+            f"{rig.readings:,} frames of {camera.width} × {camera.height} exceed the limit of {MAX_FILM:.0e} pixels. "
+            "Lengthen the interval, or make the frames smaller."
+        )
 
 
 def in_pixels(truth: xr.Dataset, camera: Camera) -> xr.Dataset:
@@ -47,14 +63,14 @@ def film(truth: xr.Dataset, camera: Camera, frames: slice = slice(None), seed: i
     drift = np.array([camera.drift_y, camera.drift_x])
     margin = int(np.abs(drift).max()) + 1
     scene = _scene(in_pixels(truth, camera), camera, margin)
-    time = truth.time.values
+    time, shown = truth.time.values, truth.isel(time=frames)
     sources = np.column_stack(
-        [truth.temperature, truth.wall_temperature, truth.surroundings, np.full(len(time), camera.gap_contrast)]
+        [shown.temperature, shown.wall_temperature, shown.surroundings, np.full(len(shown.time), camera.gap_contrast)]
     ).astype(np.float32)
     numbers = range(len(time))[frames]
     stack = np.empty((len(numbers), camera.height, camera.width), np.float32)
-    for frame, number in zip(stack, numbers, strict=True):
-        canvas = (scene @ sources[number]).reshape(camera.height + 2 * margin, -1)
+    for frame, number, levels in zip(stack, numbers, sources, strict=True):
+        canvas = (scene @ levels).reshape(camera.height + 2 * margin, -1)
         corner = margin - drift * (time[number] - time[0]) / (time[-1] - time[0])
         gaussian_filter(_crop(canvas, corner, camera), camera.blur, output=frame)
         frame += camera.noise * np.random.default_rng([seed, 1, number]).standard_normal(frame.shape, np.float32)

@@ -61,12 +61,17 @@ class Rig(Adjustable):
     power_density: float = Field(0.0, ge=0, le=2e7, description="W/m³ of solid before shutdown; sets the decay heat")
 
     duration: float = Field(450.0, gt=0, le=1e7, description="s")
-    interval: float = Field(1.0, gt=0, description="s between readings")
+    interval: float = Field(1.0, ge=1e-4, description="s between readings")
+    sensors: int | None = Field(None, ge=1, le=2_000, description="bodies that are logged; else half, up to 200")
 
     @property
     def readings(self) -> int:
         """How many times are recorded, from 0 up to but not including the duration."""
         return round(self.duration / self.interval)
+
+    @property
+    def logged_bodies(self) -> int:
+        return self.sensors or min(200, -(-self.count // 2))
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
@@ -74,6 +79,8 @@ class Rig(Adjustable):
             raise ValueError(f"A bundle holds at most {MAX_RODS:,} rods, not {self.count:,}. Lower the count.")
         if self.bodies == "blocks" and self.size_ratio != 1:
             raise ValueError("Blocks are all of one size. Leave size_ratio at 1.")
+        if self.logged_bodies > self.count:
+            raise ValueError(f"{self.count:,} {self.bodies} cannot carry {self.sensors:,} sensors. Give fewer.")
         if self.readings < 2:
             raise ValueError(f"{self.duration:g} s holds under two intervals of {self.interval:g} s. Shorten them.")
         if self.readings * self.count > MAX_READINGS:
@@ -124,3 +131,9 @@ RIGS = {
         interval=360.0,
     ),
 }
+
+
+def rig_named(name: str) -> Rig:
+    if name not in RIGS:
+        raise InputError(f"There is no rig {name!r}. Choose from: {', '.join(RIGS)}.")
+    return RIGS[name]

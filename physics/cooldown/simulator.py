@@ -16,6 +16,7 @@ from .rigs import Rig
 SECTORS = 24
 LEVELS = 8  # of the wall of a core; a tube has one
 OPERATING_TIME = 3.15e7  # s at full power before shutdown
+SENSOR_NOISE = 0.3  # K
 MAX_WORK = 5e11  # links times steps: about half an hour
 
 
@@ -63,6 +64,14 @@ def simulate(rig: Rig, seed: int = 0) -> xr.Dataset:
         },
         attrs={"source": f"simulated {rig.bodies}", "wall_radius": packing.wall_radius},
     )
+
+
+def logged(truth: xr.Dataset, sensors: int, seed: int = 0) -> xr.DataArray:
+    """What noisy thermocouples on some of the bodies, chosen at random, would read. `rod` is the body's position."""
+    rng = np.random.default_rng([seed, 3])
+    chosen = np.sort(rng.choice(truth.sizes["rod"], sensors, replace=False))
+    readings = truth["temperature"].isel(rod=chosen).assign_coords(rod=chosen)
+    return readings + rng.normal(0, SENSOR_NOISE, readings.shape)
 
 
 def pack(rig: Rig, rng: np.random.Generator) -> Packing:

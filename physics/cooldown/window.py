@@ -3,14 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import Field
 from scipy.ndimage import binary_erosion, uniform_filter
 
 from ...errors import InputError
 from ..arrays import Array, Mask
 from .radiometry import Band, Planck
+from .rigs import Adjustable
 
 MIN_CONTRAST = 3.0  # K between the target and the window
 PARTS = 8  # of the target, and of the recording, whose scatter gives the uncertainty
+
+
+class Doubts(Adjustable):
+    """Deviations [K] that the recordings themselves cannot show."""
+
+    window_uncertainty: float = Field(2.0, ge=0, le=100, description="of the window's temperature")
+    target_uncertainty: float = Field(1.0, ge=0, le=100, description="of the target's change between the recordings")
+
+
+USUAL_DOUBTS = Doubts()
 
 
 @dataclass(frozen=True)
@@ -27,7 +39,7 @@ class WindowFit:
 
 
 def fit_window(
-    through: Array, bare: Array, detector: Planck | Band, window_temperature: float, window_uncertainty: float
+    through: Array, bare: Array, detector: Planck | Band, window_temperature: float, doubts: Doubts
 ) -> WindowFit:
     """Fit through = τ bare + (1 - τ) window, in radiance, to paired frames of black-body temperature [K].
 
@@ -46,14 +58,23 @@ def fit_window(
     target = inner if inner.sum() > target.sum() / 4 and inner.sum() >= PARTS else target
     dimmed, full = dimmed[:, target], full[:, target]
     transmission = float(dimmed.mean() / full.mean())
-    glow_error = float(detector.signal(window_temperature + window_uncertainty)) - glow
+    level = full.mean(axis=1)
+    target_temperature = detector.temperature(level + glow)
+    glow_error = float(detector.signal(window_temperature + doubts.window_uncertainty)) - glow
+    target_error = np.mean(detector.signal(target_temperature + doubts.target_uncertainty) - glow - level)
     budget = {
         "scatter across the target": _standard_error(dimmed.mean(axis=0), full.mean(axis=0)),
         "scatter over time": _standard_error(dimmed.mean(axis=1), full.mean(axis=1)),
         "the window's temperature": float(abs(1 - transmission) * glow_error / full.mean()),
+        "the target's change between the recordings": float(transmission * target_error / full.mean()),
     }
-    level = full.mean(axis=1)
-    return WindowFit(transmission, budget, target, detector.temperature(level + glow), dimmed.mean(axis=1) / level)
+    fit = WindowFit(transmission, budget, target, target_temperature, dimmed.mean(axis=1) / level)
+    if transmission > 1 + 2 * fit.uncertainty:
+        raise InputError(
+            f"The target looks brighter through the window, by a factor of {transmission:.3f}. "
+            "Give the recording with the window first."
+        )
+    return fit
 
 
 def _hot_part(excess: Array, least: float) -> Mask:

@@ -1,0 +1,60 @@
+"""The units of work that turn a recording into a stored stack."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from ...infra.cameras.labelled import STACK
+from ...infra.cameras.options import Overrides
+from ...infra.cameras.video import Video
+from ...infra.cooldown.recording_report import recording_report
+from ...infra.cooldown.stacks import chunk_frames, create_stack
+from ...infra.stores import open_store, write_region
+
+Tally = dict[str, list[float]]  # for each frame
+
+TALLY_UNITS = {"saturated_pixels": "1", "masked_pixels": "1", "hottest": "K", "median": "K"}
+
+
+def lay_out(recording: Path, overrides: Overrides, store: Path) -> list[tuple[int, int]]:
+    """Index and screen the recording, declare the stack, and return the runs of frames to convert."""
+    stack = _video(recording, overrides, store).stack()
+    blank = np.zeros(stack.sizes["time"])
+    return create_stack(
+        store, stack.assign({name: ("time", blank, {"units": unit}) for name, unit in TALLY_UNITS.items()})
+    )
+
+
+def convert(span: tuple[int, int], recording: Path, overrides: Overrides, store: Path) -> Tally:
+    """Store a run of frames, raw and as temperatures, one chunk at a time, and count what was masked."""
+    video = _video(recording, overrides, store)
+    step = chunk_frames(*video.clip.shape)
+    rows = []
+    for start in range(*span, step):
+        positions = np.arange(start, min(start + step, span[1]))
+        readings = video.readings(positions)
+        temperature = video.develop(readings, positions)
+        frames = {"temperature": temperature} | ({video.raw_name: readings} if video.raw_name else {})
+        chunk = xr.Dataset({name: (("time", "y", "x"), values) for name, values in frames.items()})
+        write_region(store, chunk, "time", start)
+        for reading, frame, position in zip(readings, temperature, positions, strict=True):
+            saturated = np.count_nonzero(reading >= video.calibrations[position].ceiling)
+            sample = frame[::7, ::7][~np.isnan(frame[::7, ::7])]
+            median = np.median(sample) if sample.size else np.nan
+            rows.append((saturated, np.count_nonzero(np.isnan(frame)), np.fmax.reduce(frame, axis=None), median))
+    return dict(zip(TALLY_UNITS, np.transpose(rows).tolist(), strict=True))
+
+
+def describe(tallies: list[Tally], store: Path) -> dict[str, object]:
+    """Store the tallies, and return the report."""
+    joined = {name: ("time", np.concatenate([tally[name] for tally in tallies])) for name in TALLY_UNITS}
+    write_region(store, xr.Dataset(joined), "time", 0)
+    return recording_report(open_store(store, STACK)).model_dump()
+
+
+@lru_cache(maxsize=1)
+def _video(recording: Path, overrides: Overrides, store: Path) -> Video:
+    """Each worker indexes a recording once. The unfinished store's path changes with the recording's contents."""
+    return Video.open(recording, overrides)
