@@ -12,12 +12,12 @@ from scipy import fft, special
 from ..arrays import Array
 from .frames import gradient, noise_level
 
-_OCTAVE = 6.0 * 2 ** (np.arange(6) / 6)  # radii tried at each level of the pyramid, in that level's pixels
-_FINEST = np.concatenate([[3.0, 3.6, 4.2, 4.8, 5.4], _OCTAVE])
+_RADII = 3.0 * 2 ** (np.arange(9) / 5)  # tried at each level of the pyramid, in that level's pixels
 _GATE = 6.0  # squared slope, in noise variances, at which an edge counts by half
 _FAINTEST = 0.08  # support below which a circle isn't worth listing
 # Points spread evenly over the inner part of the unit disc, in a sunflower spiral.
 _INSIDE = 0.72 * np.sqrt(np.arange(1, 41) / 40) * np.exp(2.39996j * np.arange(40))
+_RIM = np.exp(2j * np.pi * np.arange(24) / 24)
 
 
 def orientations(pictures: Sequence[Array], noise: float) -> Array:
@@ -38,7 +38,7 @@ def outlined_circles(pictures: Sequence[Array], noise: float) -> Array:
 
     def search(level: Sequence[Array], noise: float, radii: Array) -> Array:
         edges = orientations(level, noise)
-        return _plain(_peaks(edges, 2, radii), edges)
+        return _discount(_peaks(edges, 2, radii), edges, 2, edges)
 
     return _at_every_scale(search, pictures, noise)
 
@@ -47,7 +47,8 @@ def bright_circles(picture: Array, noise: float) -> Array:
     """Circles that are brighter than what lies round them."""
 
     def search(level: Sequence[Array], noise: float, radii: Array) -> Array:
-        return _plain(_peaks(-np.array(_directions(level[0], noise)), 1, radii), orientations(level, noise))
+        downhill = -np.array(_directions(level[0], noise))
+        return _discount(_peaks(downhill, 1, radii), downhill, 1, orientations(level, noise))
 
     return _at_every_scale(search, [picture], noise)
 
@@ -61,12 +62,12 @@ def _directions(picture: Array, noise: float) -> tuple[Array, Array]:
 def _at_every_scale(
     search: Callable[[Sequence[Array], float, Array], Array], pictures: Sequence[Array], noise: float
 ) -> Array:
-    found, scale = [search(pictures, noise, _FINEST)], 1
-    while min(pictures[0].shape) >= 6 * _OCTAVE[0]:
+    found, scale = [search(pictures, noise, _RADII)], 1
+    while min(pictures[0].shape) >= 32:
         scale, pictures = 2 * scale, [_halved(picture) for picture in pictures]
         # The gate never drops with the noise, so supports compare across levels. It rises where there is texture.
         roughness = float(np.fmax(noise, noise_level(pictures[0])))
-        found.append(search(pictures, roughness, _OCTAVE) * [scale, scale, scale, 1])
+        found.append(search(pictures, roughness, _RADII[2:]) * [scale, scale, scale, 1])
         found[-1][:, :2] += (scale - 1) / 2
     return np.concatenate(found)
 
@@ -106,12 +107,18 @@ def _ring_means(field: Array, order: int, radii: Array) -> Iterator[Array]:
         yield fft.irfft2(spectrum * special.jv(order, table * radius).astype(np.float32)[nearest], shape)
 
 
-def _plain(circles: Array, edges: Array) -> Array:
-    """The circles, with support taken away for the edges that cross their faces: a cluster of rods is no rod."""
-    spots = circles[:, :1] + 1j * circles[:, 1:2] + circles[:, 2:3] * _INSIDE
-    y, x = np.rint([spots.imag, spots.real]).astype(np.intp)
-    cosine, sine = edges.reshape(2, -1).take(np.ravel_multi_index((y, x), edges.shape[1:], mode="clip"), axis=1)
-    outwards = np.exp(2j * np.angle(_INSIDE)).astype(np.complex64)
-    clarity = np.sqrt(cosine**2 + sine**2)
-    circles[:, 3] -= (clarity * (clarity - cosine * outwards.real - sine * outwards.imag)).mean(axis=1)
+def _discount(circles: Array, field: Array, order: int, edges: Array) -> Array:
+    """The circles, less the support of a rim that lies to one side (a wall) and of edges on the face (a cluster)."""
+    lopsided = np.abs(_facing(circles, _RIM, field, order).real.clip(min=0) @ _RIM) / len(_RIM)
+    across = _facing(circles, _INSIDE, edges, 2)
+    clutter = (np.abs(across) * (np.abs(across) - across.real)).mean(axis=1)
+    circles[:, 3] -= 0.8 * lopsided + clutter
     return circles[circles[:, 3] > _FAINTEST]
+
+
+def _facing(circles: Array, pattern: Array, field: Array, order: int) -> Array:
+    """The field at a pattern of spots on each circle, as complex numbers that are real where it faces outwards."""
+    spots = circles[:, :1] + 1j * circles[:, 1:2] + circles[:, 2:3] * pattern
+    y, x = np.rint([spots.imag, spots.real]).astype(np.intp)
+    cosine, sine = field.reshape(2, -1).take(np.ravel_multi_index((y, x), field.shape[1:], mode="clip"), axis=1)
+    return np.asarray((cosine + 1j * sine) * np.exp(-1j * order * np.angle(pattern)).astype(np.complex64))

@@ -2,7 +2,7 @@
 
 Round each rod's rim, a picture is modelled as the rod, its neighbours and the gaps between them, each with its own
 temperature, seen through a Gaussian blur. The temperatures are linear unknowns and are projected out; the centre,
-radius and blur follow by Gauss-Newton steps. Because the neighbours are in the model, a contact doesn't bias the radius,
+radius and blur follow by Gauss-Newton steps. Because the neighbours are in the model, contacts don't bias the radius,
 and a hole between rods shows no contrast however round it is.
 """
 
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Array, Integers
+from ..arrays import Array, Integers, Mask
 from .tube import Tube
 
 _SHARPEST = 0.4  # [pixels] the blur of a pixel's own area
@@ -23,10 +23,21 @@ _OUTLIER = 40.0  # squared misfit, over the rim's median, at which a pixel is le
 class Discs:
     """Fitted discs, and the evidence for each."""
 
-    circles: Array  # rows of (x, y, radius) [pixels]
     blur: float  # [pixels] one deviation
+    circles: Array  # rows of (x, y, radius) [pixels]
     contrast: Array  # (disc, picture): how much warmer than the gaps beside it
-    significance: Array  # of the contrast, in deviations of what the model leaves unexplained
+    crispness: Array  # the contrast over one pixel's misfit, in the blend of pictures that suits the disc best
+    significance: Array  # the same contrast over its own deviation
+
+    def __getitem__(self, which: Mask) -> "Discs":
+        return Discs(self.blur, *(array[which] for array in self._arrays))
+
+    def __add__(self, others: "Discs") -> "Discs":
+        return Discs(self.blur, *map(np.concatenate, zip(self._arrays, others._arrays, strict=True)))
+
+    @property
+    def _arrays(self) -> tuple[Array, ...]:
+        return self.circles, self.contrast, self.crispness, self.significance
 
 
 @dataclass(frozen=True)
@@ -39,22 +50,24 @@ class Scene:
 
     def fit(self, circles: Array, blur: float, *, steps: int, first: int = 0) -> Discs:
         """Improve the circles from `first` on. Those before it stay put, as neighbours, and so then does the blur."""
-        circles = circles[:, :3].copy()
-        contrast, significance = np.empty((0, self.pixels.shape[-1])), np.empty(0)
-        for _ in range(steps if first < len(circles) else 0):
-            (step, blur_step), contrast, significance = self._step(circles, first, blur)
-            largest = 0.15 * circles[first:, 2:]
-            circles[first:] += np.clip(step, -largest, largest)
-            blur = max(_SHARPEST, float(np.clip(blur + blur_step, 0.7 * blur, 1.3 * blur)))
-        return Discs(circles[first:], blur, contrast, significance)
+        for _ in range(steps):
+            discs = self._step(circles, first, blur)
+            circles, blur = np.concatenate([circles[:first], discs.circles]), discs.blur
+        return discs
 
-    def _step(self, circles: Array, first: int, blur: float) -> tuple[tuple[Array, float], Array, Array]:
-        """A Gauss-Newton step in (x, y, radius, blur) for each disc, its contrast, and that one's significance."""
+    def _step(self, circles: Array, first: int, blur: float) -> Discs:
+        """One Gauss-Newton step."""
         own = circles[first:]
         width = np.maximum(2.5 * blur, 0.3 * own[:, 2])
         x, y, independent = _rim_pixels(own, width)
-        values, usable = self._read(x, y, blur)
+        values, usable = self._read(x, y)
         basis, slopes = _model(circles[_neighbours(circles, own, width)], x, y, blur)
+        if self.tube:
+            depth = (-self.tube.clearance(x, y) / blur).astype(np.float32)
+            usable &= depth < (0 if self.tube.outer > 0 else -2)  # a lone edge may be a thin wall's outer one
+            # The bore's edge, and its derivatives, which take up errors in its radius and sharpness.
+            wall = np.stack([_normal_share(depth), bell := _normal_density(depth), depth * bell], axis=1)
+            basis = np.concatenate([basis[:, :-1], wall, basis[:, -1:]], axis=1)
 
         _, misfit, _ = _project(basis, values, usable)
         squares = np.einsum("dkp,dkp->dp", misfit, misfit)
@@ -62,40 +75,41 @@ class Scene:
         levels, misfit, inverse = _project(basis, np.concatenate([values, slopes], axis=1), usable)
         misfit, slopes = misfit[:, :-4], misfit[:, -4:]
         contrast = levels[:, :-4, 0] - levels[:, :-4, -1]
+        spread = inverse[:, 0, 0] + inverse[:, -1, -1] - 2 * inverse[:, 0, -1]
 
         # Weighting by the misfit's covariance favours the blend of pictures that the model explains best.
         covariance = misfit @ misfit.mT / np.maximum(usable.sum(axis=1) - basis.shape[1], 1)[:, None, None]
         weights = np.linalg.solve(covariance + self.noise**2 / 4 * np.eye(contrast.shape[1]), contrast[..., None])
-        weights *= independent[:, None, None]
-        information = (weights[..., 0] * contrast).sum(axis=1)
-        normal = information[:, None, None] * (slopes @ slopes.mT + 0.02 * np.eye(4)) + 1e-9 * np.eye(4)
-        pull = (slopes @ (misfit.mT @ weights))[..., 0]
+        crispness = np.sqrt((weights[..., 0] * contrast).sum(axis=1))
+        normal = (independent * crispness**2)[:, None, None] * (slopes @ slopes.mT + 0.02 * np.eye(4))
+        pull = independent[:, None] * (slopes @ (misfit.mT @ weights))[..., 0]
 
-        # Rods tend to be of one size. A heavy-tailed prior steadies faint ones and lets clear ones differ.
-        usual = np.median(circles[:, 2])
-        stiffness = 6 / ((0.05 * usual) ** 2 + (own[:, 2] - usual) ** 2)
-        normal[:, 2, 2] += stiffness
-        pull[:, 2] += stiffness * (usual - own[:, 2])
+        own, blur = _stepped(own, blur, normal, pull, np.median(circles[:, 2]), blur_is_free=first == 0)
+        return Discs(blur, own, contrast, crispness, crispness * np.sqrt(independent / spread))
 
-        spread = inverse[:, 0, 0] + inverse[:, -1, -1] - 2 * inverse[:, 0, -1]
-        return _solve(normal, pull, blur_is_free=first == 0), contrast, np.sqrt(information / spread)
-
-    def _read(self, x: Integers, y: Integers, blur: float) -> tuple[Array, Array]:
-        """The pixels' values about their mean, as (disc, picture, pixel), and which are in view and clear of the wall."""
+    def _read(self, x: Integers, y: Integers) -> tuple[Array, Mask]:
+        """The pixels' values about their mean, as (disc, picture, pixel), and which are in view."""
         height, width, _ = self.pixels.shape
         values = self.pixels[y.clip(0, height - 1), x.clip(0, width - 1)]
         usable = (x >= 0) & (x < width) & (y >= 0) & (y < height) & np.isfinite(values.sum(axis=-1))
-        if self.tube:
-            usable &= self.tube.clearance(x, y) > (2 if self.tube.outer > 0 else 3.5) * blur
         values[~usable] = 0
         mean = values.sum(axis=1, keepdims=True) / np.maximum(usable.sum(axis=1), 1)[:, None, None]
         return (values - mean.astype(np.float32)).mT, usable
 
 
-def _solve(normal: Array, pull: Array, *, blur_is_free: bool) -> tuple[Array, float]:
-    """Each disc's step in (x, y, radius), and the one step in blur that they share."""
-    blur = float(np.median(np.linalg.solve(normal, pull[..., None])[:, 3])) if blur_is_free else 0.0
-    return np.linalg.solve(normal[:, :3, :3], pull[:, :3, None] - blur * normal[:, :3, 3:])[..., 0], blur
+def _stepped(
+    circles: Array, blur: float, normal: Array, pull: Array, usual: float, *, blur_is_free: bool
+) -> tuple[Array, float]:
+    """The circles and their shared blur after a bounded step, from the normal equations in (x, y, radius, blur)."""
+    # Rods tend to be of the usual radius. A heavy-tailed prior steadies faint ones and lets clear ones differ.
+    stiffness = 6 / ((0.05 * usual) ** 2 + (circles[:, 2] - usual) ** 2)
+    normal = normal + 1e-9 * np.eye(4) + stiffness[:, None, None] * np.diag([0, 0, 1, 0])
+    pull = (pull + np.outer(stiffness * (usual - circles[:, 2]), [0, 0, 1, 0]))[..., None]
+
+    change = float(np.median(np.linalg.solve(normal, pull)[:, 3])) if blur_is_free else 0.0
+    change = float(np.clip(change, max(_SHARPEST - blur, -0.3 * blur), 0.3 * blur))
+    step = np.linalg.solve(normal[:, :3, :3], pull[:, :3] - change * normal[:, :3, 3:])[..., 0]
+    return circles + np.clip(step, -0.15 * circles[:, 2:], 0.15 * circles[:, 2:]), blur + change
 
 
 def _rim_pixels(circles: Array, width: Array) -> tuple[Array, Array, Array]:
@@ -124,12 +138,25 @@ def _model(groups: Array, x: Integers, y: Integers, blur: float) -> tuple[Array,
     dx, dy = x[:, None].astype(np.float32) - centre_x, y[:, None].astype(np.float32) - centre_y
     distance = np.sqrt(dx * dx + dy * dy + 1e-6)
     depth = (radius - distance) / blur - blur / (2 * radius)  # blur pulls a curved edge inwards
-    cover = 0.5 + 0.5 * np.tanh(depth * (0.7979 + 0.0357 * depth * depth))  # the normal distribution, to 2e-4
+    cover = _normal_share(depth)
     gaps = 1 - cover.sum(axis=1, keepdims=True)
     dx, dy, distance, depth, radius = (array[:, :1] for array in (dx, dy, distance, depth, radius))
-    rim = np.exp(-np.minimum(depth * depth, 40) / 2) / (blur * (2 * np.pi) ** 0.5)
+    rim = _normal_density(depth) / blur
     slopes = rim * np.concatenate([dx / distance, dy / distance, np.ones_like(dx), -depth - blur / radius], axis=1)
     return np.concatenate([cover, gaps * dx / radius, gaps * dy / radius, gaps], axis=1), slopes
+
+
+def _normal_share(z: Array) -> Array:
+    """The normal distribution function to 2e-4, many times faster than SciPy's.
+
+    >>> _normal_share(np.array([-1.96, 0.0, 1.0])).round(3)
+    array([0.025, 0.5  , 0.841])
+    """
+    return 0.5 + 0.5 * np.tanh(z * (0.7979 + 0.0357 * z * z))
+
+
+def _normal_density(z: Array) -> Array:
+    return np.asarray(np.exp(-np.minimum(z * z, 40) / 2) / (2 * np.pi) ** 0.5)  # bounded, as underflow is slow
 
 
 def _project(basis: Array, values: Array, usable: Array) -> tuple[Array, Array, Array]:

@@ -44,7 +44,7 @@ def measure(stack: xr.Dataset, plan: xr.Dataset, start: int = 0, stop: int | Non
             "drift_x": ("time", drift[:, 0], PIXELS),
             "drift_y": ("time", drift[:, 1], PIXELS),
         },
-        {"time": ("time", frames["time"].values, {"units": "s"})},
+        {"time": frames["time"].variable} if "time" in frames.coords else {},
     )
     if len(wall):
         angles = (np.arange(SECTORS) + 0.5) * 360 / SECTORS
@@ -59,7 +59,6 @@ def measure(stack: xr.Dataset, plan: xr.Dataset, start: int = 0, stop: int | Non
 def assemble(plan: xr.Dataset, measured: xr.Dataset) -> xr.Dataset:
     """The series: the measurements with the rods' geometry."""
     series = measured.merge(plan[["radius", "contacts", "on_wall"]])
-    series["rod"].attrs["units"] = "1"
     if "surroundings" in series and series["surroundings"].isnull().all():
         series = series.drop_vars("surroundings")
     tube = dict(zip(("tube_x", "tube_y", "tube_bore", "tube_outer"), plan["tube"].values.tolist(), strict=True))
@@ -68,7 +67,7 @@ def assemble(plan: xr.Dataset, measured: xr.Dataset) -> xr.Dataset:
 
 
 def _follow_and_average(frames: xr.DataArray, discs: Array, plan: xr.Dataset, start: int) -> tuple[Array, Array]:
-    """The discs' means and the scene's drift in each frame. A frame is tracked and averaged while it is in the cache."""
+    """The discs' means and the scene's drift in each frame. Each is tracked and averaged while it is in the cache."""
     numbers = start + np.arange(len(frames))
     likely = np.column_stack([np.interp(numbers, plan["view_frame"], shift) for shift in plan["view_shift"].values.T])
     landmarks, noise = Landmarks(plan["landmarks"].values, float(plan["ceiling"])), float(plan["noise"])

@@ -9,21 +9,22 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ...errors import InputError
-from ..arrays import Array, Integers, Mask
+from ..arrays import Array, Mask
 from ..compiled import compiled
+from .blends import fine_blend, rough_blend
 from .circles import bright_circles, outlined_circles
 from .discs import Discs, Scene
 from .tube import Tube, find_tube
+from .vacancies import vacancies
 from .views import Views
 
 FEWEST_RODS = 3
 _SIZE_CLASS = 1.3  # radii within this factor count as one size
 _SIZE_RANGE = 6.0  # no rod is this many times smaller than the commonest size
-_ROUNDS = 5
+_ROUNDS = 12
 _USUAL_BLUR = 1.2  # [pixels] where the fit starts
 
 
@@ -41,14 +42,19 @@ def find_bundle(views: Views) -> Bundle:
     """The bundle that the views show, with its rods in reading order."""
     outlined = outlined_circles(views.pictures, views.noise)
     examples = _commonest_size(outlined)
+    if len(examples) < FEWEST_RODS:
+        raise _no_rods()
     pixels = np.stack(views.pictures, axis=-1)
-    blend = _best_blend(pixels, views.noise, examples)
+    blend = rough_blend(pixels, views.noise, examples)
     bright = bright_circles(pixels @ blend, views.noise)
     examples = max(examples, _commonest_size(bright), key=_coverage)
     scene = Scene(pixels, views.noise, find_tube(views.pictures, views.noise, examples))
     candidates = _plausible(np.concatenate([bright, outlined]), examples, scene.tube)[:, :3]
     candidates[:, 2] += _shortfall(examples)
-    discs = _fill(scene, candidates)
+    first = _separate(candidates, 0, 0.8)
+    discs = scene.fit(candidates[first], _USUAL_BLUR, steps=4)
+    discs = discs[_real(discs, scene)]
+    discs = _fill(scene, discs, candidates[~first])
     x, y, radius = discs.circles.T
     row = np.floor((y - y.min()) / (2 * np.median(radius)))
     return Bundle(discs.circles[np.lexsort((x, row))], discs.blur, scene.tube, _clearest(discs))
@@ -76,7 +82,7 @@ def _commonest_size(circles: Array) -> Array:
     """The best separate circles of the size that covers most of the scene."""
     circles = circles[np.argsort(-circles[:, 3], kind="stable")]
     classes = []
-    for size in np.unique(circles[:, 2])[::2]:
+    for size in np.exp(np.arange(np.log(3.2), np.log(1.3 * circles[:, 2].max(initial=1)), 0.2)):
         alike = circles[np.abs(np.log(circles[:, 2] / size)) < np.log(_SIZE_CLASS)]
         alike = alike[_separate(alike, 0, 1.0)]
         if len(alike) >= FEWEST_RODS:
@@ -87,27 +93,6 @@ def _commonest_size(circles: Array) -> Array:
 def _coverage(circles: Array) -> float:
     """The area that the circles convincingly cover, without the best: that one could be the tube."""
     return float(np.sort(circles[:, 3] ** 4 * circles[:, 2] ** 2)[:-1].sum())
-
-
-def _best_blend(pixels: Array, noise: float, examples: Array) -> Array:
-    """Unit weights for the pictures that make the examples brighter than their surroundings, and most evenly so.
-
-    This is Fisher's discriminant. It cancels the differences between rods, which can dwarf their contrast with the gaps.
-    """
-    if len(examples) < FEWEST_RODS:
-        raise _no_rods()
-    ring = examples[:, 2:3] * np.exp(2j * np.pi * np.arange(24) / 24)
-    spots = examples[:, :1] + 1j * examples[:, 1:2] + np.multiply.outer([0.6, 1.3], ring)
-    y, x = np.rint([spots.imag, spots.real]).astype(int)
-    inside, outside = pixels[y.clip(0, pixels.shape[0] - 1), x.clip(0, pixels.shape[1] - 1)]
-    return _discriminant(np.nan_to_num(inside - outside).reshape(-1, pixels.shape[-1]), noise)
-
-
-def _discriminant(steps: Array, noise: float) -> Array:
-    sizes = np.linalg.norm(steps.astype(float), axis=1, keepdims=True)
-    steps = steps / np.maximum(sizes / (np.median(sizes) + noise), 1)  # so that the wall's steps don't swamp the rest
-    blend = np.linalg.solve(steps.T @ steps / len(steps) + noise**2 * np.eye(steps.shape[1]), steps.mean(axis=0))
-    return np.asarray(blend / np.linalg.norm(blend), dtype=np.float32)
 
 
 def _plausible(circles: Array, examples: Array, tube: Tube | None) -> Array:
@@ -132,51 +117,45 @@ def _shortfall(examples: Array) -> float:
     return float(np.clip(gap / 2, 0, 1.2 + 0.07 * np.median(examples[:, 2])))
 
 
-def _fill(scene: Scene, candidates: Array) -> Discs:
-    """Try the candidates that fit in and the holes between the rods, round after round, until nothing changes."""
-    rods, holes, blur = candidates[:0], candidates[:0], _USUAL_BLUR
+def _fill(scene: Scene, found: Discs, spare: Array) -> Discs:
+    """Try the places left free and the spare candidates, until two rounds running bring no more rods."""
+    failures: list[Array] = []
+    most = 0
     for _ in range(_ROUNDS):
-        offered = np.concatenate([rods, holes, candidates])
-        chosen = _separate(offered, len(rods), 0.8)
-        candidates = candidates[~chosen[len(rods) + len(holes) :]]
-        tried = scene.fit(offered[chosen], blur, steps=3, first=len(rods))
-        discs = scene.fit(np.concatenate([rods, tried.circles]), tried.blur, steps=1)
-        real = _real(discs, scene.noise)
-        settled = real[: len(rods)].all() and not real[len(rods) :].any()
-        rods, blur = discs.circles[real], discs.blur
-        if settled:
+        known = len(found.circles)
+        most = max(most, known)
+        places = np.concatenate([vacancies(scene, found), spare])
+        for failed in failures:
+            places = places[KDTree(failed).query(places)[0] > 0.3 * places[:, 2]]
+        offered = np.concatenate([found.circles, places])
+        offered = offered[_separate(offered, known, 0.8)]
+        if len(offered) == known or len(failures) == 2:
             break
-        holes = _holes(rods, scene.tube)
-    return scene.fit(rods, blur, steps=1)
+        tried = found + scene.fit(offered, found.blur, steps=3, first=known)
+        real = _real(tried, scene)
+        if real[known:].any():
+            found = scene.fit(tried.circles[real], found.blur, steps=1)
+            found = found[_real(found, scene)]
+        failures = [] if len(found.circles) > most else [*failures, offered[known:]]
+    return scene.fit(found.circles, found.blur, steps=1)
 
 
-def _holes(rods: Array, tube: Tube | None) -> Array:
-    """Circles in the places that are hemmed in and would just take another rod, largest first."""
-    smallest, largest = np.quantile(rods[:, 2], [0.1, 0.9])
-    low, high = rods[:, :2].min(axis=0) - 2 * largest, rods[:, :2].max(axis=0) + 2 * largest
-    spacing = max(smallest / 3, (high - low).max() / 400)
-    x, y = np.meshgrid(np.arange(low[0], high[0], spacing), np.arange(low[1], high[1], spacing))
-    distance, nearest = KDTree(rods[:, :2]).query(np.stack([x, y], axis=-1), k=FEWEST_RODS)
-    room = np.minimum((distance - rods[nearest, 2]).min(axis=-1), tube.clearance(x, y) if tube else np.inf)
-    hole = (room == ndimage.maximum_filter(room, 3)) & (room > 0.7 * smallest) & (room < 1.5 * largest)
-    holes = np.column_stack([x[hole], y[hole], room[hole].clip(smallest, largest)])
-    return holes[np.argsort(-room[hole], kind="stable")]
-
-
-def _real(discs: Discs, noise: float) -> Mask:
+def _real(discs: Discs, scene: Scene) -> Mask:
     """Which discs are rods: they stand out from the gaps as the clearest ones do, and overlap no clearer one."""
-    clearest = discs.significance >= np.quantile(discs.significance, 0.6)
-    blend = _discriminant(discs.contrast[clearest], noise / 2)
-    contrast, clarity = (value / np.median(value[clearest]) for value in (discs.contrast @ blend, discs.significance))
+    clearest = discs.significance >= np.sort(discs.significance)[::-1][: max(6, len(discs.circles) // 2)][-1]
+    contrast = discs.contrast @ fine_blend(scene.pixels, scene.noise, discs[clearest])
+    clarity = discs.significance / np.median(discs.significance[clearest])
     radius = discs.circles[:, 2]
     smallest, largest = np.quantile(radius[clearest], [0.1, 0.9])
     usual_size = (radius > smallest / 1.15) & (radius < largest * 1.15)
     real = np.where(
         usual_size, (contrast > 0.4) & (discs.significance > 4), (contrast > 0.65) & (discs.significance > 10)
     )
-    real &= (contrast < 3) & (clarity > 0.1)
-    real |= (clarity > 0.6) & (discs.significance > 40)
+    real &= (contrast < 3) & (clarity > 0.05)
+    real |= (discs.crispness > 8) & (discs.significance > 20) & (clarity > 0.3)
     real &= radius > max(3.0, largest / _SIZE_RANGE)
+    if scene.tube:
+        real &= scene.tube.clearance(*discs.circles[:, :2].T) > 0.75 * radius - 1.5
     order = np.flatnonzero(real)[np.argsort(-clarity[real], kind="stable")]
     real[order] = _separate(discs.circles[order], 0, 0.8)
     if real.sum() < FEWEST_RODS:

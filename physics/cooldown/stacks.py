@@ -33,7 +33,22 @@ def checked_stack(stack: xr.Dataset) -> xr.DataArray:
             f"The frames are {width} × {height} pixels. They must be at least {SMALLEST_SIDE} a side, "
             f"and at most {MAX_PIXELS:,} in all: crop larger ones to the bundle."
         )
-    return frames
+    if (unit := frames.attrs.get("units", "K")) not in {"K", "kelvin"}:
+        raise InputError(f"The stack's temperatures are in {unit}. Convert them to K.")
+    return (
+        frames.assign_coords(time=("time", _seconds(frames["time"]), {"units": "s"}))
+        if "time" in frames.coords
+        else frames
+    )
+
+
+def _seconds(time: xr.DataArray) -> Array:
+    if time.dtype.kind in "mM":
+        elapsed = time.values - time.values[0] if time.dtype.kind == "M" else time.values
+        return np.asarray(elapsed / np.timedelta64(1, "s"))
+    if time.dtype.kind not in "fiu" or time.attrs.get("units", "s") not in {"s", "seconds"}:
+        raise InputError(f"The stack's `time` holds {time.attrs.get('units', time.dtype)}. Give it in seconds.")
+    return time.values.astype(float)
 
 
 def spans(frames: xr.DataArray, pixels: int = _BATCH_PIXELS) -> list[tuple[int, int]]:

@@ -5,14 +5,16 @@ import xarray as xr
 from scipy.spatial import KDTree
 
 from ...errors import InputError
-from ..arrays import Array, Mask
+from ..arrays import Array
 from .contacts import CONTACT_TOLERANCE, complete_geometry, touching
 from .finding import Bundle, bundle_at, find_bundle
 from .stacks import checked_stack
 from .tracking import Landmarks
+from .tube import Tube
 from .views import Views, align, frames_to_view
 
 PIXELS = {"units": "pixel"}
+_NO_UNIT = {"units": "1"}
 _WALL_GAP = 0.1  # widest gap to the tube that counts as touching it, over the rod's radius
 
 
@@ -26,13 +28,11 @@ def survey(stack: xr.Dataset, rods: xr.Dataset | None = None) -> xr.Dataset:
     views = align(frames.variable[numbers].values, numbers)
     if rods is None:
         bundle = find_bundle(views)
-        geometry = _geometry(_closed_up(bundle.rods), bundle).assign_coords(rod=np.arange(len(bundle.rods)))
+        x, y, radius = _closed_up(bundle.rods).T
+        rods = xr.Dataset({"x": ("rod", x), "y": ("rod", y), "radius": ("rod", radius)})
     else:
         bundle = bundle_at(views, _given_circles(rods, frames.shape[1:]))
-        known = [name for name in ("rod", "contacts", "on_wall") if name in rods.variables]
-        geometry = _geometry(bundle.rods, bundle).drop_vars(known, errors="ignore")
-        geometry = geometry.assign({name: rods[name].variable for name in known})
-    return geometry.merge(_optics(views, bundle))
+    return _geometry(rods, bundle.tube).merge(_optics(views, bundle))
 
 
 def _given_circles(rods: xr.Dataset, shape: tuple[int, ...]) -> Array:
@@ -57,19 +57,20 @@ def _closed_up(rods: Array) -> Array:
     return rods * [1, 1, tightest] if abs(tightest - 1) < CONTACT_TOLERANCE else rods
 
 
-def _geometry(rods: Array, bundle: Bundle) -> xr.Dataset:
-    x, y, radius = rods.T
+def _geometry(rods: xr.Dataset, tube: Tube | None) -> xr.Dataset:
+    """The rods with their contacts and `on_wall`, each worked out where it is absent or NaN."""
+    x, y, radius = (rods[name].values.astype(float) for name in ("x", "y", "radius"))
+    contacts = rods["contacts"].values if "contacts" in rods else touching(np.column_stack([x, y]), radius)
     geometry = xr.Dataset(
-        {
-            "radius": ("rod", radius, PIXELS),
-            "contacts": (("contact", "end"), touching(rods[:, :2], radius), {"units": "1"}),
-        },
-        {"x": ("rod", x, PIXELS), "y": ("rod", y, PIXELS)},
+        {"radius": ("rod", radius, PIXELS), "contacts": (("contact", "end"), contacts, _NO_UNIT)},
+        {"rod": ("rod", rods["rod"].values, _NO_UNIT), "x": ("rod", x, PIXELS), "y": ("rod", y, PIXELS)},
     )
-    on_wall: Mask = bundle.tube.clearance(x, y) < (1 + _WALL_GAP) * radius + 0.5 if bundle.tube else x < -np.inf
-    return geometry.assign(
-        on_wall=("rod", on_wall if on_wall.any() else complete_geometry(geometry)["on_wall"].values, {"units": "1"})
-    )
+    on_wall = tube.clearance(x, y) < (1 + _WALL_GAP) * radius + 0.5 if tube else np.zeros(len(x), dtype=bool)
+    if not on_wall.any():
+        on_wall = complete_geometry(geometry)["on_wall"].values
+    if "on_wall" in rods:
+        on_wall = np.where(rods["on_wall"].isnull(), on_wall, rods["on_wall"] == 1)
+    return geometry.assign(on_wall=("rod", on_wall, _NO_UNIT))
 
 
 def _optics(views: Views, bundle: Bundle) -> xr.Dataset:

@@ -34,8 +34,8 @@ def find_tube(pictures: Sequence[Array], noise: float, rods: Array) -> Tube | No
     for picture, beyond in product((pictures[0], pictures[-1]), (0.7, 0.97)):
         centre, radius = _best_circle(_strongest_edges(picture, centres, beyond))
         reach = np.abs(centres - centre) + 0.6 * rods[:, 2]
-        if np.mean(reach < radius) > 0.5:
-            nearest = max(np.quantile(reach[reach < radius], 0.9), 0.6 * radius)
+        if np.mean(inside := reach < radius) > 0.5:
+            nearest = max(np.quantile(reach[inside], 0.8), 0.6 * radius)
             edges = _concentric_edges(pictures, noise, centre, np.arange(nearest - 2, 1.5 * radius + 4, _STEP))
             if len(edges):
                 return Tube(centre.real, centre.imag, *np.append(edges, np.nan)[:2].tolist())
@@ -87,12 +87,15 @@ def _concentric_edges(pictures: Sequence[Array], noise: float, centre: complex, 
     """Of these radii, the two or fewer at which an edge runs most of the way round, in order."""
     slopes = _slopes(pictures, centre + _RAYS[:, None] * radii)
     in_view = np.isfinite(slopes).sum(axis=1, keepdims=True)
-    median = np.take_along_axis(np.sort(slopes, axis=1), in_view // 2, axis=1)
-    profiles = np.abs(np.where(in_view >= len(_RAYS) // 3, median, 0))[:, 0]
+    ranked = np.take_along_axis(np.sort(slopes, axis=1), in_view * [[1], [5], [9]] // 10, axis=1)
+    low, median, high = np.moveaxis(np.where(in_view >= len(_RAYS) // 3, ranked, 0), 1, 0)
+    if np.maximum(low, -high).max() < 2 * noise:  # a ring of rods has breaks, and a tube has none
+        return radii[:0]
+    profiles = np.abs(median)
     # Sharpening parts the two edges of a thin wall, and scaling lets each picture speak, however hot.
-    crests = np.maximum(-ndimage.gaussian_filter1d(profiles, 1.5, order=2) * 8 - 0.4 * noise, 0)
+    crests = np.maximum(-ndimage.gaussian_filter1d(profiles, 1.5, order=2) * 8 - 0.8 * noise, 0)
     strength = (crests / (crests.max(axis=1, keepdims=True) + noise)).mean(axis=0)
-    peaks = np.flatnonzero((strength == ndimage.maximum_filter1d(strength, 7)) & (strength > 0.03 * strength.max()))
+    peaks = np.flatnonzero((strength == ndimage.maximum_filter1d(strength, 7)) & (strength > 0.004 * strength.max()))
     peaks = peaks[(peaks > 3) & (peaks < len(radii) - 4)]
     peaks = np.sort(peaks[np.argsort(-strength[peaks])[:2]])
     before, peak, after = strength[peaks - 1], strength[peaks], strength[peaks + 1]

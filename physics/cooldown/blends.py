@@ -1,0 +1,50 @@
+"""Weights that blend a scene's pictures into one in which every rod stands out alike.
+
+As a bundle cools, the differences between its rods come to dwarf their contrast with the gaps. But the two change
+differently with time, so Fisher's discriminant can cancel the first and keep the second.
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Array
+from .discs import Discs
+
+_RING = np.exp(2j * np.pi * np.arange(24) / 24)
+
+
+def rough_blend(pixels: Array, noise: float, circles: Array) -> Array:
+    """Unit weights from rough circles: from the steps across their rims, whatever lies outside."""
+    centres, radii = circles[:, :1] + 1j * circles[:, 1:2], circles[:, 2:3]
+    inside, outside = pixels_at(pixels, centres + np.multiply.outer([0.6, 1.3], radii * _RING))
+    steps = _tamed((inside - outside).reshape(-1, pixels.shape[-1]), noise)
+    return _discriminant(steps.mean(axis=0), steps, noise)
+
+
+def fine_blend(pixels: Array, noise: float, rods: Discs) -> Array:
+    """Weights from fitted rods, scaled so that the median rod's contrast with the gaps is 1."""
+    centres, radii = rods.circles[:, :1] + 1j * rods.circles[:, 1:2], rods.circles[:, 2:]
+    levels = pixels_at(pixels, centres + 0.35 * radii * _RING[::3]).mean(axis=1)
+    nearest = KDTree(rods.circles[:, :2]).query(rods.circles[:, :2], k=min(4, len(levels)))[1]
+    differences = _tamed((levels[:, None] - levels[nearest]).reshape(-1, pixels.shape[-1]), noise)
+    contrast = _tamed(rods.contrast, noise)
+    blend = _discriminant(contrast.mean(axis=0), np.concatenate([differences, contrast]), noise / 2)
+    return blend / np.median(rods.contrast @ blend)
+
+
+def pixels_at(pixels: Array, spots: Array) -> Array:
+    """The pixels nearest to spots x + iy, or those at the frame's border."""
+    rows, columns = np.rint([spots.imag, spots.real]).astype(int)
+    return pixels[rows.clip(0, pixels.shape[0] - 1), columns.clip(0, pixels.shape[1] - 1)]
+
+
+def _tamed(rows: Array, noise: float) -> Array:
+    """The rows with the longest cut down to size, so that the wall's steps don't swamp the rods'."""
+    rows = np.nan_to_num(rows.astype(float))
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.asarray(rows / np.maximum(lengths / (np.median(lengths) + noise), 1))
+
+
+def _discriminant(wanted: Array, unwanted: Array, noise: float) -> Array:
+    blend = np.linalg.solve(unwanted.T @ unwanted / len(unwanted) + noise**2 * np.eye(len(wanted)), wanted)
+    return np.asarray(blend / np.linalg.norm(blend), dtype=np.float32)
