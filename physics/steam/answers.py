@@ -17,7 +17,7 @@ from .state import State, pick
 
 Branch = Literal["high", "low"]
 
-_BLOCK = 12_000
+_BLOCK = 24_000
 """Cases solved together: enough to hide Python's overhead, and few enough to stay in the processor's cache."""
 
 

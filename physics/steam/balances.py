@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array
 from . import water
 from .boiling import BoilingLaw
+from .exponential import exp, expm1
 from .state import Formula, Model
 
 _FORMULAS: dict[str, Formula] = {}
@@ -38,7 +39,7 @@ def steam_balance(
 ) -> Array:
     """Heat that the feedwater takes up, less the power [MW] (Eq. 3). Blowdown leaves as boiling water."""
     heat = steam_flow * (outlet_enthalpy - feed_enthalpy)
-    if np.any(blowdown):
+    if blowdown.any():
         heat = heat + blowdown * (water.boiling_enthalpy(t_steam) - feed_enthalpy)
     return 1e-3 * heat - power
 
@@ -51,7 +52,7 @@ def transfer_balance(cold_approach: Array, primary_drop: Array, heat_flux: Array
     smooth where the temperatures cross.
     """
     needed_mean = np.maximum(heat_flux * resistance, 1e-300)  # negative fouling can outweigh the other resistances
-    return cold_approach - primary_drop / np.expm1(primary_drop / needed_mean)
+    return cold_approach - primary_drop / expm1(primary_drop / needed_mean)
 
 
 # The primary side. Either flow follows from the other, whichever is given.
@@ -116,7 +117,7 @@ def t_steam(steam_pressure: Array) -> Array:
 def outlet_enthalpy(t_steam: Array, moisture: Array) -> Array:
     """Of the steam with the water that it carries over [kJ/kg]."""
     dry = water.steam_enthalpy(t_steam)
-    return dry - moisture * (dry - water.boiling_enthalpy(t_steam)) if np.any(moisture) else dry
+    return dry - moisture * (dry - water.boiling_enthalpy(t_steam)) if moisture.any() else dry
 
 
 @formula
@@ -158,7 +159,7 @@ def convection_group(t_mean: Array, primary_pressure: Array) -> Array:
 @formula
 def primary_coefficient(mass_flux: Array, bore: Array, convection_group: Array) -> Array:
     """0.023 Re^0.8 Pr^0.4 λ / d [W/(m² K)] on the inner surface, for Re ≥ 10,000 (Dittus and Boelter; Eq. 5)."""
-    return 0.023 * convection_group * mass_flux * np.exp(-0.2 * np.log(1e-3 * bore * mass_flux))
+    return 0.023 * convection_group * mass_flux / exp(0.2 * np.log(1e-3 * bore * mass_flux))
 
 
 @formula

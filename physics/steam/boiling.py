@@ -6,6 +6,7 @@ import numpy as np
 
 from ...errors import InputError
 from ..arrays import Array
+from .exponential import exp
 from .quantities import QUANTITIES
 from .state import Formula
 
@@ -17,7 +18,7 @@ def paper(t_mean: Array, t_steam: Array, steam_pressure: Array) -> Array:
     array([4.48e-07])
     """
     drive = np.maximum(t_mean - t_steam, 1e-9)  # a search may try steam that is hotter than the primary side
-    return np.exp(steam_pressure * (-1 / 15.5)) / (57.59 * drive * drive * drive)
+    return (1 / 57.59) / (exp(steam_pressure / 15.5) * drive * drive * drive)
 
 
 def thom(heat_flux: Array, steam_pressure: Array) -> Array:
@@ -26,7 +27,7 @@ def thom(heat_flux: Array, steam_pressure: Array) -> Array:
     >>> (1e6 * thom(np.array([1e6]), np.array([8.7]))).round(3)
     array([8.332])
     """
-    return 22.65 * np.sqrt(heat_flux / 1e6) / heat_flux * np.exp(steam_pressure / -8.7)
+    return 22.65 * np.sqrt(heat_flux / 1e6) / heat_flux * exp(steam_pressure / -8.7)
 
 
 def jens_lottes(heat_flux: Array, steam_pressure: Array) -> Array:
@@ -35,7 +36,7 @@ def jens_lottes(heat_flux: Array, steam_pressure: Array) -> Array:
     >>> (1e6 * jens_lottes(np.array([1e6]), np.array([6.2]))).round(3)
     array([9.197])
     """
-    return 25 * np.sqrt(np.sqrt(heat_flux / 1e6)) / heat_flux * np.exp(steam_pressure / -6.2)
+    return 25 * np.sqrt(np.sqrt(heat_flux / 1e6)) / heat_flux * exp(steam_pressure / -6.2)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def _pressure_is_tabulated(primary_pressure: Array) -> Mask:
 
 @_otherwise(Status.PRIMARY_BOILS)
 def _hot_leg_is_liquid(t_hot: Array, t_primary_limit: Array) -> Mask:
-    return (t_hot < t_primary_limit) | is_past_the_tables(t_primary_limit)
+    return t_hot < np.where(is_past_the_tables(t_primary_limit), np.inf, t_primary_limit)
 
 
 @_otherwise(Status.TOO_HOT)
@@ -90,6 +90,11 @@ def _steam_is_raised(steam_flow: Array) -> Mask:
 @_otherwise(Status.THICK_WALL)
 def _wall_is_thin(tube_diameter: Array, tube_wall: Array) -> Mask:
     return tube_diameter >= (THINNEST_TUBE - _ROUNDING) * tube_wall
+
+
+@_otherwise(Status.NEGATIVE_RESISTANCE)
+def _wall_resists(wall_resistance: Array, fouling: Array) -> Mask:
+    return wall_resistance + fouling > 0
 
 
 @_otherwise(Status.LAMINAR_TUBES)

@@ -99,6 +99,7 @@ class Status(IntEnum):
     TOO_MUCH_TRANSFER = 12, "the tubes would pass more than this power, whatever the unknowns"
     TOO_LITTLE_FLOW = 13, "the primary flow is too small to carry this power"
     STEAM_BALANCE_UNMET = 14, "no steam state matches this power, steam flow and feedwater temperature"
+    NEGATIVE_RESISTANCE = 15, "the negative fouling would outweigh the whole resistance of the tube wall"
 
 
 def status_attributes() -> dict[str, object]:

@@ -1,29 +1,23 @@
-"""Every root of a function of one variable, for a batch of cases at once."""
+"""Every root of a function of one positive variable, for a batch of cases at once."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Integers
+from ..arrays import Array, Integers, Mask
 from ..compiled import compiled
-
-Residual = Callable[[Array], Array]
-Problem = Callable[[Integers | None], Residual]
-"""Gives the residual of some of the cases, or of all. A case whose residual is NaN has no root."""
+from .bracketing import ROUNDING, Problem, refine, restricted
 
 ZERO = 1e-9
 """A residual this small counts as zero, so that rounding can't hide a root at a range's end or at a peak."""
 
-_ROUNDING = 1e-12
-_SMALL_STEP, _NEARBY = 2e-8, 1e-3
-"""After a relative step this small, on a slope taken from points this near, the error is about 1e-12."""
-_MOST_STEPS = 200
-_NUDGE = 1e-5
+_ZOOM = np.array([0, 1e-4, *np.linspace(0, 1, 13)[1:-1], 1 - 1e-4, 1])[:, None]
+"""How to divide an interval. A point just inside each end shows which way the residual sets out."""
+_MOST_ZOOMS = 5
 
 
-@dataclass(frozen=True)
-class Samples:
+class Samples(NamedTuple):
     """A residual's values at ascending points, both as (point, case)."""
 
     points: Array
@@ -31,34 +25,11 @@ class Samples:
 
 
 def sample(problem: Problem, points: Sequence[Array | float], cases: int) -> Samples:
-    """Sample the residual. Where it turns back towards zero between the points, also find how far it gets."""
     residual = problem(None)
     samples = Samples(np.empty((len(points), cases)), np.empty((len(points), cases)))
     for row, point in enumerate(points):
         samples.points[row], samples.residuals[row] = point, residual(np.asarray(point))
-    if len(points) > 2:
-        _sample_turns(problem, samples)
     return samples
-
-
-def _sample_turns(problem: Problem, samples: Samples) -> None:
-    before, here, after = samples.residuals[:-2], samples.residuals[1:-1], samples.residuals[2:]
-    row, case = np.nonzero(((before - here) * here > 0) & ((after - here) * here >= 0))
-    if not len(case):
-        return
-
-    def slope(some: Integers | None) -> Residual:
-        residual = problem(case if some is None else case[some])
-        return lambda x: residual(x * (1 + _NUDGE)) - residual(x * (1 - _NUDGE))
-
-    low, high = samples.points[row, case] * (1 + _NUDGE), samples.points[row + 2, case] * (1 - _NUDGE)
-    everywhere = slope(None)
-    turn = refine(slope, Samples(np.stack([low, high]), np.stack([everywhere(low), everywhere(high)])))
-    extreme, side = problem(case)(turn), np.sign(here[row, case])
-    reached = side * extreme < ZERO
-    row, case, side = row[reached], case[reached], side[reached]
-    samples.points[row + 1, case] = turn[reached]
-    samples.residuals[row + 1, case] = -side * np.maximum(-side * extreme[reached], _ROUNDING)
 
 
 def roots(problem: Problem, samples: Samples, rises: bool) -> Iterator[tuple[Integers, Array]]:
@@ -66,91 +37,76 @@ def roots(problem: Problem, samples: Samples, rises: bool) -> Iterator[tuple[Int
 
     Roots where the residual goes its usual way come before the others, and then larger before smaller.
     """
-    positive = samples.residuals > 0
-    crossing = positive[1:] != positive[:-1]
-    crossing[0] |= abs(samples.residuals[0]) <= ZERO
-    crossing[-1] |= abs(samples.residuals[-1]) <= ZERO
-    intervals = len(crossing)
-    is_usual = (samples.residuals[1:] > samples.residuals[:-1]) == rises
-    rank = crossing * (np.arange(1, intervals + 1, dtype=np.int8)[:, None] + is_usual * np.int8(intervals))
-    while len(case := np.flatnonzero(best := rank.max(axis=0))):
-        row = (best[case] - 1) % intervals
-        rank[row, case] = 0
-        ends = np.stack([row, row + 1])
-        bracket = Samples(samples.points[ends, case], samples.residuals[ends, case])
-        yield case, refine(_restricted(problem, case), bracket)
+    cases = samples.points.shape[1]
+    for end, inside in ((0, 1), (-1, -2)):
+        _make_a_root(samples.residuals[end], samples.residuals[inside], abs(samples.residuals[end]) <= ZERO)
+    found = _brackets(problem, samples, np.arange(cases), _MOST_ZOOMS)
+    case, ends, residuals = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
+    root = refine(restricted(problem, case), ends, residuals)
+
+    rank = np.where((residuals[1] > residuals[0]) == rises, ends[1], -1 / ends[1])
+    while len(case):
+        best, chosen = np.full(cases, -np.inf), np.empty(cases)
+        np.maximum.at(best, case, rank)
+        is_first = rank == best[case]
+        chosen[case[is_first]] = root[is_first]
+        yield (some := np.flatnonzero(best > -np.inf)), chosen[some]
+        case, root, rank = case[~is_first], root[~is_first], rank[~is_first]
 
 
-def _restricted(problem: Problem, cases: Integers) -> Problem:
-    return lambda some: problem(cases if some is None else cases[some])
+def _brackets(
+    problem: Problem, samples: Samples, case: Integers, zooms: int
+) -> Iterator[tuple[Integers, Array, Array]]:
+    """The case, ends and residuals of each interval with one root. Zoom in on those that might hide more."""
+    samples.residuals[samples.residuals == 0] = ROUNDING  # a root on a sample must belong to one of its two intervals
+    doubtful = np.zeros((len(samples.points) - 1, len(case)), bool)
+    if zooms:
+        _mark_doubtful(*samples, doubtful)
+    else:
+        _count_touching_as_crossing(samples.residuals)
+    row, column = _where((samples.residuals[1:] * samples.residuals[:-1] < 0) & ~doubtful)
+    ends = np.stack([row, row + 1]) * len(case) + column
+    yield case[column], samples.points.take(ends), samples.residuals.take(ends)
+
+    row, column = _where(doubtful)
+    if len(row):
+        low, high = samples.points[row, column], samples.points[row + 1, column]
+        points = low * (high / low) ** _ZOOM
+        residuals = problem(np.tile(case[column], len(_ZOOM)))(points.ravel()).reshape(points.shape)
+        residuals[0], residuals[-1] = samples.residuals[row, column], samples.residuals[row + 1, column]
+        yield from _brackets(problem, Samples(points, residuals), case[column], zooms - 1)
 
 
-def refine(problem: Problem, bracket: Samples) -> Array:
-    """The root between two samples or, where there is none, the sample with the smaller residual."""
-    search = np.empty((_ROWS, bracket.points.shape[1]))
-    open_cases = _start(search, np.ascontiguousarray(bracket.points), np.ascontiguousarray(bracket.residuals))
-    return _iterate(problem, search, open_cases, _MOST_STEPS)
+def _where(mask: Mask) -> tuple[Integers, Integers]:
+    return np.divmod(np.flatnonzero(mask), mask.shape[1])  # several times as quick as np.nonzero
 
 
-def _iterate(problem: Problem, search: Array, open_cases: int, steps: int) -> Array:
-    residual, cases = problem(None), search.shape[1]
-    while steps and open_cases > (cases // 3 if cases > 256 else 0):
-        open_cases, steps = _advance(search, residual(search[_NEXT])), steps - 1
-    if open_cases and steps:  # most are done: go on with the stragglers alone
-        slow = np.flatnonzero(search[_OPEN])
-        search[_NEXT, slow] = _iterate(_restricted(problem, slow), search.take(slow, axis=1), open_cases, steps)
-    elif open_cases:
-        search[_NEXT, search[_OPEN] > 0] = np.nan
-    return np.asarray(search[_NEXT])
+def _count_touching_as_crossing(residuals: Array) -> None:
+    before, here, after = residuals[:-2], residuals[1:-1], residuals[2:]
+    is_turn = (before * after > 0) & (abs(here) < abs(before)) & (abs(here) <= abs(after))
+    _make_a_root(here, before, is_turn & (abs(here) <= ZERO))
 
 
-# What a search remembers of each case. Its slope is that of x against the residual, between the last two points.
-_NEXT, _OPEN, _NEGATIVE, _POSITIVE, _LAST, _RESIDUAL, _OLDER_RESIDUAL, _SLOPE, _OLDER_STEP, _ROWS = range(10)
-
-
-@compiled()
-def _start(search: Array, points: Array, residuals: Array) -> int:
-    open_cases = 0
-    for i in range(search.shape[1]):
-        far, near, at_far, at_near = points[0, i], points[1, i], residuals[0, i], residuals[1, i]
-        if abs(at_far) < abs(at_near):
-            far, near, at_far, at_near = near, far, at_near, at_far
-        slope = (near - far) / (at_near - at_far)
-        is_open = at_far * at_near < 0 and abs(at_near) > _ROUNDING
-        search[_NEXT, i] = near - at_near * slope if is_open else near
-        search[_OPEN, i] = is_open
-        search[_NEGATIVE, i], search[_POSITIVE, i] = (near, far) if at_near < 0 else (far, near)
-        search[_LAST, i], search[_RESIDUAL, i], search[_OLDER_RESIDUAL, i] = near, at_near, at_far
-        search[_SLOPE, i], search[_OLDER_STEP, i] = slope, np.inf
-        open_cases += is_open
-    return open_cases
+def _make_a_root(residuals: Array, neighbours: Array, where: Mask) -> None:
+    residuals[where] = -np.copysign(ROUNDING, neighbours[where])
 
 
 @compiled()
-def _advance(search: Array, residuals: Array) -> int:
-    """Take one step of inverse quadratic interpolation, or halve the bracket where that leaves it or stalls."""
-    open_cases = 0
-    for i in range(search.shape[1]):
-        if not search[_OPEN, i]:
-            continue
-        x, residual, last_residual = search[_NEXT, i], residuals[i], search[_RESIDUAL, i]
-        negative = x if residual < 0 else search[_NEGATIVE, i]
-        positive = search[_POSITIVE, i] if residual < 0 else x
-
-        last_step = x - search[_LAST, i]
-        slope = last_step / (residual - last_residual)
-        bend = (slope - search[_SLOPE, i]) / (residual - search[_OLDER_RESIDUAL, i])
-        step = residual * (last_residual * bend - slope)
-
-        converged = abs(step) <= _SMALL_STEP * x and (abs(last_step) <= _NEARBY * x or abs(residual) <= _ROUNDING)
-        inside = (x + step - negative) * (x + step - positive) < 0
-        if not (converged or (inside and abs(step) < 0.5 * search[_OLDER_STEP, i])):
-            step = np.sqrt(negative * positive) - x  # every unknown is positive, and some span decades
-            converged = abs(step) <= 1e-15 * x
-
-        search[_NEXT, i], search[_OPEN, i] = x + step, not converged
-        search[_NEGATIVE, i], search[_POSITIVE, i] = negative, positive
-        search[_LAST, i], search[_RESIDUAL, i], search[_OLDER_RESIDUAL, i] = x, residual, last_residual
-        search[_SLOPE, i], search[_OLDER_STEP, i] = slope, abs(last_step)
-        open_cases += not converged
-    return open_cases
+def _mark_doubtful(points: Array, residuals: Array, doubtful: Mask) -> None:
+    """Mark the intervals where the samples turn back near zero, or flatten as they pass it."""
+    for case in range(points.shape[1]):
+        x, r = points[:, case], residuals[:, case]
+        low = high = r[0]
+        for i in range(1, len(r)):
+            low, high = min(low, r[i]), max(high, r[i])
+        for i in range(1, len(r) - 1):
+            turns_back = (r[i - 1] - r[i]) * r[i] > 0 and (r[i + 1] - r[i]) * r[i] >= 0
+            if turns_back and abs(r[i]) < high - low + ZERO:
+                doubtful[i - 1, case] = doubtful[i, case] = True
+        for i in range(1, len(r) - 2):
+            if r[i - 1] * r[i + 2] < 0:
+                before = (r[i] - r[i - 1]) / (x[i] - x[i - 1])
+                here = (r[i + 1] - r[i]) / (x[i + 1] - x[i])
+                after = (r[i + 2] - r[i + 1]) / (x[i + 2] - x[i + 1])
+                if before * after > 0 and here / before < 1 and here / after < 1:
+                    doubtful[i - 1, case] = doubtful[i, case] = doubtful[i + 1, case] = True

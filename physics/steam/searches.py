@@ -18,7 +18,6 @@ SOLVED_AS = {"steam_pressure": "t_steam", "primary_flow": "primary_mass_flow"}
 _INSIDE = 1 + 1e-4
 """A point just inside each end of a range shows which way the residual sets out, so that no turn goes unseen."""
 _ENTHALPY_PEAK = 233.0
-_DROP_FRACTIONS = np.linspace(0, 1, 14)[1:] ** 4
 
 
 @dataclass(frozen=True)
@@ -73,28 +72,37 @@ def search_for(step: Step, state: State) -> Search:
             points = [THINNEST_TUBE, THINNEST_TUBE * _INSIDE, 12.0, 30.0, 1e5]
             return Search(points, value=lambda state, walls: walls * state["tube_wall"])
         case _:  # a thicker wall resists more, but speeds up the flow
-            points = [1e-9, 1e-5, 1 / THINNEST_TUBE / _INSIDE, 1 / THINNEST_TUBE]
-            return Search(points, if_positive=Status.THICK_WALL, value=lambda state, x: x * state["tube_diameter"])
+            thickest = THINNEST_TUBE / (THINNEST_TUBE - 2)
+            points = [1 + 1e-9, _INSIDE, 1.1, 1.2, thickest / _INSIDE, thickest]
+            return Search(points, if_positive=Status.THICK_WALL, value=_wall_from_diameter_ratio)
+
+
+def _wall_from_diameter_ratio(state: State, outer_to_inner: Array) -> Array:
+    return 0.5 * (1 - 1 / outer_to_inner) * state["tube_diameter"]
 
 
 def _either_side_of_the_enthalpy_peak(state: State) -> Search:
     coldest, _ = _coldest_steam(state)
-    low, high = coldest * _INSIDE, water.HOTTEST / _INSIDE
-    points = [coldest, low, np.maximum(low * _INSIDE, _ENTHALPY_PEAK), high, water.HOTTEST]
+    low = coldest * _INSIDE
+    peak = np.maximum(low * _INSIDE, _ENTHALPY_PEAK)
+    points = [coldest, low, peak, 0.7 * peak + 0.3 * water.HOTTEST, water.HOTTEST]
     return Search(points, Status.STEAM_BALANCE_UNMET, Status.STEAM_BALANCE_UNMET)
 
 
 def _along_the_primary_drop(state: State) -> Search:
     """A hotter inlet drives more heat, but it also means less flow or more power, so there may be three roots."""
     room = state["t_primary_limit"] - state["t_cold"]
-    points = [CLOSEST, *(room * fraction for fraction in _DROP_FRACTIONS[:-1]), room / _INSIDE, room]
+
+    def points(count: int) -> list[Array | float]:
+        return [CLOSEST, *(room * (i / count) ** 4 for i in range(1, count)), room / _INSIDE, room]
 
     def t_hot(state: State, drop: Array) -> Array:
         return state["t_cold"] + drop
 
     if "power" in state.given:
-        return Search(points, if_negative=_too_hot(state), value=t_hot, rises=True)
-    return Search(points, if_positive=_too_hot(state), value=t_hot)
+        return Search(points(8), if_negative=_too_hot(state), value=t_hot, rises=True)
+    # At low power the paper's boiling law adds a sharp bend, which takes more points to see.
+    return Search(points(13), if_positive=_too_hot(state), value=t_hot)
 
 
 def _coldest_steam(state: State) -> tuple[Array, Integers]:

@@ -7,10 +7,11 @@ from functools import cache
 import numpy as np
 
 from ..arrays import Array, Integers, Mask
+from .bracketing import Problem, Residual, refine
 from .closure import Step, Triple, plan
 from .limits import LIMITS
 from .quantities import QUANTITIES, Status
-from .roots import ZERO, Problem, Residual, refine, roots, sample
+from .roots import ZERO, Samples, roots, sample
 from .searches import SOLVED_AS, Search, is_linear, search_for
 from .state import Model, State, needs
 
@@ -24,8 +25,8 @@ class Candidates:
     faults: Integers
 
     def fail(self, where: Mask, status: Status | Integers) -> None:
-        if np.any(where):
-            np.copyto(self.faults, status, where=where & (self.faults == 0), casting="unsafe")
+        if where.any():
+            self.faults[:] += (where & (self.faults == 0)) * np.asarray(status, np.int8)
 
     def take(self, some: Integers) -> "Candidates":
         return Candidates(self.cases[some], self.state.take(some), self.faults[some])
@@ -66,7 +67,7 @@ def _limits_by_step(model: Model, known: frozenset[str], steps: tuple[Step, ...]
 
 def _follow(found: Candidates, steps: Sequence[Step], limits: Sequence[Limits]) -> Iterator[Candidates]:
     for status, condition in limits[0]:
-        found.fail(~condition(*(found.state[name] for name in needs(condition))), status)
+        found.fail(~found.state.evaluate(condition), status)
     if not steps or found.faults.all():
         yield found
         return
@@ -82,17 +83,25 @@ def _take_step(found: Candidates, step: Step) -> Iterator[Candidates]:
     cases, search = len(found.cases), search_for(step, found.state)
     problem = _problem(found.state, step, search)
     samples = sample(problem, search.points, cases)
-    found.fail(samples.residuals.max(axis=0) < -ZERO, search.if_negative)
-    found.fail(samples.residuals.min(axis=0) > ZERO, search.if_positive)
-    samples.residuals[:, found.faults > 0] = np.nan
+    samples.residuals[:, np.flatnonzero(found.faults)] = np.nan
 
-    if len(search.points) == 2:
-        yield _settle(found, step, search, refine(problem, samples))
+    if len(search.points) == 2:  # one root at most, so the cases can stay together
+        first, last = samples.residuals
+        _fail(found, search, samples, ~((np.minimum(first, last) <= ZERO) & (np.maximum(first, last) >= -ZERO)))
+        yield _settle(found, step, search, refine(problem, *samples))
         return
+    rootless = np.ones(cases, bool)
     for some, root in roots(problem, samples, search.rises):
+        rootless[some] = False
         yield _settle(found.take(some), step, search, root)
-    if found.faults.any():
-        yield found.take(np.flatnonzero(found.faults))
+    if rootless.any():
+        _fail(found, search, samples, rootless)
+        yield found.take(np.flatnonzero(rootless))
+
+
+def _fail(found: Candidates, search: Search, samples: Samples, rootless: Mask) -> None:
+    found.fail(rootless & (samples.residuals[0] < 0), search.if_negative)
+    found.fail(rootless, search.if_positive)
 
 
 def _settle(found: Candidates, step: Step, search: Search, root: Array) -> Candidates:
@@ -125,7 +134,7 @@ def _come_closest(state: State, step: Step) -> State:
     search = search_for(step, state)
     problem = _problem(state, step, search)
     cases = max(np.size(state[name]) for name in state.given)
-    return state.replace(**{_variable(step): refine(problem, sample(problem, search.points, cases))})
+    return state.replace(**{_variable(step): refine(problem, *sample(problem, search.points, cases))})
 
 
 def _solve_linear(state: State, step: Step) -> State:

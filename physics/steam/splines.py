@@ -33,8 +33,8 @@ class Curve:
         return cls(span, powers)
 
     def __call__(self, x: Array) -> Array:
-        values = np.empty(np.shape(x))
-        _evaluate_curve(self.coefficients, *self.span, np.ravel(x), values.reshape(-1))
+        values = np.empty(x.shape)
+        _evaluate_curve(self.coefficients, *self.span, x.ravel(), values.ravel())
         return values
 
 
@@ -57,10 +57,10 @@ class Surface:
         return cls(x_span, y_span, np.ascontiguousarray(powers.transpose(0, 2, 1, 3)))
 
     def __call__(self, x: Array, y: Array) -> Array:
-        if np.shape(x) != np.shape(y):
+        if x.shape != y.shape:
             x, y = (np.array(values) for values in np.broadcast_arrays(x, y))
-        values = np.empty(np.shape(x))
-        _evaluate_surface(self.coefficients, *self.x_span, *self.y_span, np.ravel(x), np.ravel(y), values.reshape(-1))
+        values = np.empty(x.shape)
+        _evaluate_surface(self.coefficients, *self.x_span, *self.y_span, x.ravel(), y.ravel(), values.ravel())
         return values
 
 

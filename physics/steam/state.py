@@ -1,30 +1,15 @@
 """A batch of cases that works out each derived quantity when it is first asked for, and only once."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from inspect import signature
-from typing import Self
-
-import numpy as np
+from typing import TypeVar
 
 from ..arrays import Array, Integers
 
+Result = TypeVar("Result")
 Formula = Callable[..., Array]
 """A function whose parameters are named after the quantities that it needs."""
-
-
-class Model:
-    """Formulas by the name of the quantity that each gives."""
-
-    def __init__(self, formulas: Mapping[str, Formula]) -> None:
-        self.formulas = dict(formulas)
-        self.sources = cache(self._sources)
-
-    def _sources(self, name: str, given: frozenset[str]) -> frozenset[str]:
-        """Those of the `given` quantities on which `name` depends."""
-        if name in given:
-            return frozenset({name})
-        return frozenset().union(*(self.sources(need, given) for need in needs(self.formulas[name])))
 
 
 @cache
@@ -33,43 +18,82 @@ def needs(formula: Callable[..., object]) -> tuple[str, ...]:
     return tuple(signature(formula).parameters)
 
 
-class State:
-    """Given values, one per case or one for all, and whatever follows from them."""
+class Model:
+    """Formulas by the name of the quantity that each gives."""
+
+    def __init__(self, formulas: Mapping[str, Formula]) -> None:
+        self.formulas = formulas
+        self.sources, self.affected = cache(self._sources), cache(self._affected)
+
+    def _sources(self, name: str, given: frozenset[str]) -> frozenset[str]:
+        """Those of the `given` quantities on which `name` depends."""
+        seen, waiting = set(), [name]
+        while waiting:
+            if (current := waiting.pop()) not in seen:
+                seen.add(current)
+                waiting += needs(self.formulas[current]) if current in self.formulas and current not in given else ()
+        return given & seen
+
+    def _affected(self, changed: frozenset[str], given: frozenset[str]) -> frozenset[str]:
+        """The quantities that depend on any of the `changed` ones."""
+        return changed.union(name for name in self.formulas if changed & self.sources(name, given))
+
+
+class State(dict[str, Array]):
+    """Given values, one per case or one for all, and whatever has been derived from them so far."""
 
     def __init__(self, model: Model, given: Mapping[str, Array]) -> None:
-        self.model = model
-        self.given = frozenset(given)
-        self._values = dict(given)
-        self._inherited: Callable[[str], Array | None] = lambda name: None
+        super().__init__(given)
+        self.model, self.given = model, frozenset(given)
 
-    def __getitem__(self, name: str) -> Array:
-        if name not in self._values:
-            value = self._inherited(name)
-            self._values[name] = self.evaluate(self.model.formulas[name]) if value is None else value
-        return self._values[name]
+    def __missing__(self, name: str) -> Array:
+        value = self[name] = self.evaluate(self.model.formulas[name])
+        return value
 
-    def evaluate(self, formula: Formula) -> Array:
-        return formula(*(self[name] for name in needs(formula)))
+    def evaluate(self, formula: Callable[..., Result]) -> Result:
+        return formula(*map(self.__getitem__, needs(formula)))
 
-    def replace(self, **changes: Array) -> Self:
+    def has(self, name: str) -> bool:
+        """Whether a quantity is at hand without working it out."""
+        return name in self
+
+    def replace(self, **changes: Array) -> "State":
         """The same cases with other values. What these don't affect is shared, so a search repeats no work."""
-        changed = type(self)(self.model, changes)
-        given = changed.given = self.given.union(changes)
-        changed._inherited = lambda name: self[name] if self.model.sources(name, given).isdisjoint(changes) else None
-        return changed
+        return _Changed(self, changes)
 
-    def take(self, cases: Integers) -> Self:
+    def take(self, cases: Integers) -> "State":
         """Some of the cases."""
-        some = type(self)(self.model, {})
-        some.given = self.given
-        some._inherited = lambda name: pick(self[name], cases) if name in self.given or name in self._values else None
-        return some
+        return _Subset(self, cases)
+
+
+class _Changed(State):
+    def __init__(self, origin: State, changes: Mapping[str, Array]) -> None:
+        super().__init__(origin.model, changes)
+        changed, self.given = self.given, origin.given | self.given
+        self.origin, self.affected = origin, self.model.affected(changed, self.given)
+
+    def __missing__(self, name: str) -> Array:
+        return super().__missing__(name) if name in self.affected else self.origin[name]
+
+    def has(self, name: str) -> bool:
+        return name in self or (name not in self.affected and self.origin.has(name))
+
+
+class _Subset(State):
+    def __init__(self, origin: State, cases: Integers) -> None:
+        super().__init__(origin.model, {})
+        self.origin, self.cases, self.given = origin, cases, origin.given
+
+    def __missing__(self, name: str) -> Array:
+        if not self.origin.has(name):
+            return super().__missing__(name)
+        value = self[name] = pick(self.origin[name], self.cases)
+        return value
+
+    def has(self, name: str) -> bool:
+        return name in self or self.origin.has(name)
 
 
 def pick(values: Array, cases: Integers | slice) -> Array:
     """The values of some cases, or the one value that all share."""
-    return values[cases] if np.ndim(values) else values
-
-
-def by_name(formulas: Iterable[Formula]) -> dict[str, Formula]:
-    return {formula.__name__: formula for formula in formulas}
+    return values[cases] if values.ndim else values

@@ -80,7 +80,7 @@ Property = Callable[[Array, Array], Array]
 
 
 def _look_up(table: Property, temperature: Array, pressure: Array) -> Array:
-    if np.ndim(pressure) == 0:
+    if pressure.ndim == 0:
         return _isobar(table, float(pressure))(temperature)
     return table(temperature, pressure - saturation_pressure(temperature))
 
