@@ -69,10 +69,15 @@ def scheduled(file: Path, name: str) -> None:
         _work_through(schedule.inbox, flow, arguments, schedule)
         return
     result = _bring_up_to_date(flow, arguments, Archive(schedule.out))
-    if schedule.flow in {"sg train", "sg retrain"}:
-        from .steam.retrain import promote
+    if flow.kind in {"sg train", "sg retrain"}:
+        from .steam.retrain import CASES, ENSEMBLE, promote
 
-        prefect.get_run_logger().info(promote(result, schedule.out / "current"))
+        model, cases = (result, arguments["cases"]) if flow.kind == "sg train" else (result / ENSEMBLE, result / CASES)
+        verdict = Archive(schedule.out).verdict_on(result)
+        if not verdict.exists():  # each ensemble is judged once
+            text = promote(model, cases, schedule.out / "current")
+            verdict.write_text(f"{text}\n", encoding="utf-8")
+            prefect.get_run_logger().info(text)
 
 
 def _bring_up_to_date(flow: Workflow[...], arguments: dict[str, Any], archive: Archive) -> Path:

@@ -29,6 +29,10 @@ class Archive:
             return earlier.with_name(earlier.name.removesuffix(UNFINISHED))
         return self.folder / f"{datetime.now(UTC):%Y-%m-%d}-{key}"
 
+    def verdict_on(self, result: Path) -> Path:
+        """The file that says whether a retrained ensemble became the current one, and why."""
+        return self.folder / f"{result.name}.verdict.txt"
+
     def refusal_for(self, key: str) -> Path:
         """The file that says why this job's input was refused."""
         return self.folder / f"refused-{key}.txt"

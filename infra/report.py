@@ -53,6 +53,7 @@ class Grid(BaseModel):
 class Section(BaseModel):
     title: str
     blocks: list[str | Plot | Grid]  # text is a paragraph
+    opens_part: bool = False
 
 
 class Report(BaseModel):
@@ -75,9 +76,8 @@ class Report(BaseModel):
         return cls.model_validate_json((result / ABOUT / "report.json").read_bytes())
 
     def as_sections(self) -> list[Section]:
-        """This report as part of a larger one: its conclusion opens its first section."""
-        first, *others = self.sections or [Section(title="", blocks=[])]
-        return [Section(title=self.title, blocks=[self.conclusion, *first.blocks]), *others]
+        """This report as one part of a larger one, opened by its title and its conclusion."""
+        return [Section(title=self.title, blocks=[self.conclusion], opens_part=True), *self.sections]
 
 
 def page_of(result: Path) -> Path:
