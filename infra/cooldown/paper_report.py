@@ -28,16 +28,16 @@ def paper_report(runs: Mapping[str, Sequence[xr.Dataset]], table_2: Mapping[str,
     outer, inner = _outer_and_inner(runs[SIXTY_EIGHT])
     mean, worst, lone = full[MEAN_PERCENT][SVR], full[WORST_PERCENT][SVR], seven[WORST_PERCENT][SVR]
     claims = [
-        ("68 rods: mean error", f"under {_MEAN_LIMIT:g}%", f"{mean:.2f}%", mean < _MEAN_LIMIT),
-        ("68 rods: worst error", f"under {_WORST_LIMIT:g}%", f"{worst:.1f}%", worst < _WORST_LIMIT),
-        ("68 rods: error on the wall", "above that inside", f"{outer:.2f}% against {inner:.2f}%", outer > inner),
+        ("The 68 rods' mean error", f"under {_MEAN_LIMIT:g}%", f"{mean:.2f}%", mean < _MEAN_LIMIT),
+        ("The 68 rods' worst error", f"under {_WORST_LIMIT:g}%", f"{worst:.2f}%", worst < _WORST_LIMIT),
+        ("The error on the wall", "above that inside", f"{outer:.2f}% against {inner:.2f}%", outer > inner),
         *(
-            (f"7 rods: worst error, by {section}", f"{limit:g}%", f"{lone:.1f}%", lone <= limit)
+            (f"The 7 rods' worst error in {section}", f"{limit:g}%", f"{lone:.1f}%", lone <= limit)
             for section, limit in _SEVEN_RODS_WORST.items()
         ),
     ]
     verdicts = pd.DataFrame(claims, columns=["Claim", "The paper", "The SVR here", "Reproduced"])
-    missed = "; ".join(verdicts["Claim"][~verdicts["Reproduced"]])
+    missed = "; ".join(f"t{claim[1:]} ({ours}, against {theirs})" for claim, theirs, ours, met in claims if not met)
     count = len(runs[SIXTY_EIGHT])
     basis = (
         f"Averages over {count} simulated packings of each rig" if count > 1 else "One simulated packing of each rig"
@@ -49,7 +49,7 @@ def paper_report(runs: Mapping[str, Sequence[xr.Dataset]], table_2: Mapping[str,
             f"On simulated recordings of the 68 rods, the paper's SVR has a mean error of {mean:.2f}% and a worst of "
             f"{worst:.1f}%, where the paper gives under {_MEAN_LIMIT:g}% and {_WORST_LIMIT:g}%. The default method has "
             f"{full[MEAN_PERCENT][DEFAULT]:.2f}% and {full[WORST_PERCENT][DEFAULT]:.1f}%. "
-            + (f"These do not reproduce: {missed}." if missed else "Each of the paper's claims holds here.")
+            + (f"What does not reproduce: {missed}." if missed else "Each of the paper's claims holds here.")
         ),
         figures={
             "68 rods, SVR": f"{mean:.2f}% mean, {worst:.1f}% worst",

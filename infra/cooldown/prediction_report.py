@@ -180,7 +180,7 @@ def _trial_blocks(
         Plot.of(trial_plots.errors_over_time(scored), "The held-out bodies' errors over time."),
         Plot.of(
             trial_plots.error_map(scored, scoring.signed_errors(scored), "K"),
-            f"Each held-out body's error, averaged over time. Blue is predicted too cold.{dots}",
+            "Each held-out body's error, averaged over time. Blue is predicted too cold, and red too hot.",
         ),
     ]
 

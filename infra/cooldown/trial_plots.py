@@ -62,7 +62,8 @@ def worst_rods(scored: xr.Dataset) -> Figure:
         axes.plot(time, estimate, color=_COLOURS[method], linestyle="--", label="Predicted")
         if np.isfinite(reach).any():
             axes.fill_between(time, estimate - reach, estimate + reach, color=BLUE, alpha=0.2, lw=0, label="95% band")
-        axes.set(title=f"{method}: {plain(labels(scored)[rod])}, out by up to {errors[rod]:.1f}%", xlabel=time_label)
+        title = f"{method}: body {plain(labels(scored)[rod][:20])}, out by up to {errors[rod]:.1f}%"
+        axes.set(title=title, xlabel=time_label)
         axes.legend()
     row[0].set_ylabel("Temperature [K]")
     return figure

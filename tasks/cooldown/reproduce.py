@@ -28,7 +28,7 @@ def rerun(experiment: Experiment, work: Path) -> None:
     """Cool a rig, film it, find its rods, hide some, and predict them (Sections 2 to 4)."""
     rig, seed = experiment
     stack = film(simulate(RIGS[rig], seed), _CAMERAS[rig], seed=seed)
-    series = complete_geometry(extract(stack))
+    series = complete_geometry(extract(stack)).drop_vars("surroundings", errors="ignore")  # Table 2's θ₀ stands in
     trial = _one_of_seven(series, seed) if rig == SEVEN else halves(series, seed)
 
     svrs = {SVR: _TABLE_2[rig]}
