@@ -48,7 +48,10 @@ def progress(time: Array, start: Array, end: Array) -> Array:
 
 
 def bridge(time: Array, values: Array, *, causal: bool) -> Array:
-    """A first guess at the gaps: each sensor keeps its offset from the level that all of them follow."""
+    """A first guess at the gaps: each sensor keeps its offset from the level that all of them follow.
+
+    If causal, a guess rests on the past alone, except before a sensor's first reading, where it has no past.
+    """
     measured = np.isfinite(values)
     anchors = Anchors.of(measured, causal=causal)
     steps = np.diff(values if causal else anchors.interpolate(time, values), axis=0)
@@ -57,7 +60,9 @@ def bridge(time: Array, values: Array, *, causal: bool) -> Array:
     counts = np.where(together.any(axis=1, keepdims=True), together, counts)
     mean_steps = np.sum(steps, axis=1, where=counts) / counts.sum(axis=1).clip(min=1)
     level = np.concatenate([[0.0], np.cumsum(mean_steps)])[:, None]
-    return np.where(measured, values, level + anchors.interpolate(time, values - level))
+    offsets = anchors.interpolate(time, values - level)
+    first_offsets = np.take_along_axis(offsets, measured.argmax(axis=0)[None], axis=0)
+    return np.where(measured, values, level + np.where(anchors.before < 0, first_offsets, offsets))
 
 
 def noise(time: Array, record: Array) -> Array:

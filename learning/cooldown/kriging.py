@@ -61,19 +61,23 @@ class Kriging:
     def fill(self, time: Array, values: Array, *, causal: bool = False) -> Estimate:
         """The values with their gaps filled, and their variance. If causal, no row depends on a later one."""
         (known, known_variance), voices = self._fill_informants(time, values[:, self.informants], causal)
-        filled, variance = values.copy(), np.full(values.shape, np.median(self.noise) ** 2)
+        filled, variance = values.copy(), np.zeros(values.shape)
         filled[:, self.informants], variance[:, self.informants] = known, known_variance
         others = np.setdiff1d(np.arange(values.shape[1]), self.informants)
         for bodies in np.array_split(others, 1 + len(others) * len(time) // BLOCK):
             self._fill_others(time, Estimate(filled, variance), voices, bodies, causal)
-        return Estimate(filled, variance)
+        # The covariance has allowed for the readings' noise in every estimate; only the readings still lack it.
+        deviations = np.full(values.shape[1], np.median(self.noise))
+        deviations[self.informants] = self.noise
+        np.copyto(variance, deviations**2, where=np.isfinite(values))
+        return Estimate(filled, variance.clip(min=RESOLUTION**2, out=variance))
 
     def _fill_informants(self, time: Array, record: Array, causal: bool) -> tuple[Estimate, Integers]:
         """The informants' complete record, and how many of them each row rests on."""
         guess = bridge(time, record, causal=causal)
         filled = _between_samples(time, record, guess, self.strides, causal=causal)
         anchors, present = Anchors.of(np.isfinite(record), causal=causal), np.isfinite(filled)
-        variance = self.noise**2 + self.variogram(anchors.lag(time)) * (1.0 if causal else 0.25)
+        variance = self.variogram(anchors.lag(time))
         voices = present.sum(axis=1)
         matrix = self.covariance.between(self.informants, self.informants)
         for rows in _runs(present):
@@ -139,7 +143,7 @@ class Kriging:
     def _amplitude(self, shape: Array, freedom: Integers) -> Array:
         """Each snapshot's variance factor, widened by Student's t because few sensors have estimated it."""
         energy, enough = np.sum(shape**2, axis=1), freedom.clip(min=2)
-        estimated = energy / enough * (stdtrit(enough, 0.975) / 1.96) ** 2 + RESOLUTION**2
+        estimated = energy / enough * (stdtrit(enough, 0.975) / 1.96) ** 2
         return np.where(freedom < 2, energy + self.fallback_variance, estimated)
 
 

@@ -15,7 +15,8 @@ RANDOM_DRAWS = 8
 
 
 def check_sensor_count(count: int, bodies: int) -> None:
-    if not 1 <= count <= (most := min(bodies - 1, MOST_INFORMANTS)):
+    most = min(bodies - 1, MOST_INFORMANTS)
+    if not 1 <= count <= most:
         raise InputError(
             f"Cannot place {count} sensors among {bodies:,} bodies. "
             + (f"Ask for 1 to {most}." if most > 0 else "Give at least two bodies.")
