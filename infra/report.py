@@ -1,5 +1,6 @@
 """A report: what a run found, conclusion first. It becomes one self-contained page, and the dashboard's artifacts."""
 
+import re
 from base64 import b64encode
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -48,6 +49,10 @@ class Grid(BaseModel):
             caption = f"{caption} (the first {MAX_ROWS} of {len(frame):,} rows)"
         rows = [[_cell(value) for value in row] for row in frame.head(MAX_ROWS).itertuples(index=False)]
         return cls(caption=caption, header=[str(name) for name in frame.columns], rows=rows)
+
+    def numeric_columns(self) -> list[bool]:
+        """Which columns hold figures, and so line up on the right."""
+        return [all(re.match(r"[-+–\d]|$", row[index]) for row in self.rows) for index in range(len(self.header))]
 
 
 class Section(BaseModel):

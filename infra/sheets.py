@@ -39,7 +39,7 @@ def read_text(path: Path) -> str:
     """In any of the encodings that Excel and Windows programs save."""
     from bs4 import UnicodeDammit
 
-    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return UnicodeDammit(path.read_bytes() or "", user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def _unpacked_size(path: Path) -> int:

@@ -23,6 +23,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=3, help="how often the fault tests kill each kind of job")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Real and independently simulated data, which are not part of the repository."""

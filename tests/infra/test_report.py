@@ -18,6 +18,6 @@ def test_a_page_is_self_contained_and_keeps_labels_as_text(tmp_path):
 
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<b>" not in page
-    assert "<td>12,346</td>" in page
+    assert ">12,346</td>" in page
     assert [source[:15] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:image/png;"]
     assert Report.load(tmp_path) == report

@@ -1,0 +1,108 @@
+"""SIGKILL at random points loses nothing. `--kills 17` makes over fifty in all."""
+
+import random
+import sqlite3
+import time
+from contextlib import closing, suppress
+from itertools import cycle, islice
+
+import psutil
+import pytest
+from waiting import HOTLEG, addresses, family, running, survivors, wait_for
+
+from hotleg.infra.provenance import Manifest
+
+pytestmark = pytest.mark.slow
+
+# For each job: its command, the step that is fanned out, how many units it has, and a file that each of them writes.
+JOBS = {
+    "scan": (["sg", "scan", "--cases", 12 * 2**18], "solving", 12, lambda unit: f"t_cold/c/{unit}"),
+    "training": (["sg", "train", "cases.zarr", "--recipe", "quick", "--steps", 60], "training-members", 10, lambda unit: f"member-{unit}.safetensors"),
+    "ingest": (["cooldown", "ingest", "rods.seq"], "converting-frames", 12, lambda unit: f"temperature/c/{8 * unit}/0/0"),
+}  # fmt: skip
+VICTIMS = {"worker": "multiprocessing.spawn", "flow": "-m hotleg ", "server": "server_process"}
+KILLS_PER_RUN = 3
+
+
+class Job:
+    """A command that is watched as it runs, and started again until it has finished."""
+
+    def __init__(self, name, out, environment):
+        words, self.step, self.units, self.product = JOBS[name]
+        self.command, self.out, self.environment = [*HOTLEG, *words, "--out", out], out, environment
+        self.log = out.with_suffix(".log")
+        self.written, self.processes, self.addresses = {}, set(), set()
+
+    def start(self):
+        return running(self.command, self.log, self.environment, cwd=self.out.parent)
+
+    def watch(self, process):
+        """Check that no finished unit's file is ever written again, and return how many are finished."""
+        members = family(process)
+        self.processes.update(members)
+        self.addresses |= addresses(members)
+        with suppress(FileNotFoundError, StopIteration):  # the draft is being renamed
+            for receipt in self.out.parent.glob(f"{self.out.name}.partial/*/.scratch/receipts/{self.step}-1/[0-9]*"):
+                file = next(receipt.parents[3].glob(f"*/{self.product(int(receipt.name))}"))
+                assert self.written.setdefault(receipt.name, file.stat().st_mtime_ns) == file.stat().st_mtime_ns
+        return len(self.written)
+
+    def kill(self, process, victim, units_first, pause):
+        """Return whether there was anything left to kill."""
+        wait_for(lambda: process.poll() is not None or self.watch(process) >= units_first, every=0.02)
+        time.sleep(pause)
+        while process.poll() is None:
+            self.watch(process)
+            for member in family(process):
+                with suppress(psutil.NoSuchProcess):
+                    if VICTIMS[victim] in " ".join(member.cmdline()):
+                        member.kill()
+                        return True
+        return False
+
+    def wait(self, process):
+        wait_for(lambda: self.watch(process) < 0 or process.poll() is not None)
+        wait_for(lambda: not survivors(self.processes), seconds=30)
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_killed_job_resumes_to_the_same_result(name, tmp_path, environment, hotleg, recording, history, request):
+    (tmp_path / "rods.seq").symlink_to(recording)
+    if name == "training":
+        hotleg("sg", "scan", "--cases", 2000, "--out", "cases.zarr").check_returncode()
+    hotleg(*JOBS[name][0], "--out", "undisturbed").check_returncode()
+    chance, wanted, kills = random.Random(name), request.config.getoption("--kills"), 0
+    victims = cycle(VICTIMS)
+
+    while kills < wanted:
+        job = Job(name, tmp_path / f"killed-{kills}", environment)
+        moments = sorted(chance.randrange(job.units // 2) for _ in range(min(KILLS_PER_RUN, wanted - kills)))
+        plan = list(zip(moments, islice(victims, len(moments)), strict=True))
+        while not job.out.exists():
+            assert job.log.read_text().count("Error") <= KILLS_PER_RUN if job.log.exists() else True
+            with job.start() as process:
+                while plan:
+                    moment, victim = plan.pop(0)
+                    pause = chance.uniform(0, 0.05 if moment > len(job.written) else 6)  # else it hits the start-up
+                    kills += job.kill(process, victim, moment, pause)
+                    if victim != "worker":  # the flow outlives a worker
+                        break
+                job.wait(process)
+
+        assert Manifest.read(job.out).checksums == Manifest.read(tmp_path / "undisturbed").checksums
+        assert len(job.written) >= job.units // 2
+        assert job.addresses == {"127.0.0.1"}
+        assert "Traceback" not in job.log.read_text()
+    with closing(sqlite3.connect(history / "prefect.db")) as database:
+        states = {state for (state,) in database.execute("select state_name from flow_run")}
+    assert "Running" not in states
+    print(f"{name}: {kills} kills; the runs ended as {states}")
+
+
+def test_a_dead_run_shows_as_crashed_at_once(tmp_path, environment, history):
+    job = Job("scan", tmp_path / "dead", environment)
+    with job.start() as process:
+        assert job.kill(process, "flow", units_first=1, pause=0)
+        job.wait(process)
+    with closing(sqlite3.connect(history / "prefect.db")) as database:
+        assert database.execute("select state_name from flow_run where name like '% dead'").fetchall() == [("Crashed",)]
