@@ -66,7 +66,7 @@ def read_npz(path: Path) -> dict[str, Readings]:
         if size <= MAX_ARCHIVE_BYTES:
             with np.load(path, allow_pickle=False) as arrays:
                 return {name: np.asarray(array) for name, array in arrays.items()}
-    except (*_UNREADABLE, zipfile.BadZipFile, zlib.error, MemoryError):
+    except (*_UNREADABLE, zipfile.BadZipFile, zlib.error, RuntimeError, OSError, MemoryError):
         raise no_temperatures(path, "it is not an intact NumPy archive of numbers") from None
     raise InputError(f"{path} unpacks to over {MAX_ARCHIVE_BYTES >> 30} GiB. Save the frames as .npy instead.")
 

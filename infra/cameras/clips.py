@@ -36,8 +36,13 @@ class Clip:
     time: Array | None = None  # s from any origin
     settings: Mapping[str, ArrayLike] = field(default_factory=dict)  # of the calibration: one value, or one a frame
     losses: Sequence[str] = ()
+    slots: Integers | None = None  # each frame's number in the recording, where lost frames leave gaps
     dead: Mask | None = None  # known only for a stack that hotleg has screened already
     frozen: int = 0  # frames that were dropped then
+
+    @property
+    def slot_numbers(self) -> Integers:
+        return np.arange(self.frames) if self.slots is None else self.slots - self.slots[0]
 
 
 def check_size(path: Path, frames: int, height: int, width: int) -> None:
@@ -62,12 +67,21 @@ def no_temperatures(path: Path, reason: str) -> InputError:
     )
 
 
-def join(clips: Mapping[str, Clip], losses: Sequence[str] = ()) -> Clip:
-    """Clips by file name as one, without those whose size or kind of reading differs from the most common."""
+def join(files: Mapping[str, Clip | InputError]) -> Clip:
+    """The clips of a folder's files as one. Those that were refused, or differ from the most common, are losses."""
+    clips = {name: clip for name, clip in files.items() if isinstance(clip, Clip)}
     kinds = {name: (clip.shape, clip.dtype, frozenset(clip.settings)) for name, clip in clips.items()}
     usual = Counter(kinds.values()).most_common(1)[0][0]
-    parts = [clip for name, clip in clips.items() if kinds[name] == usual]
-    odd = [f"{name} differs from the other frames in size or unit." for name in clips if kinds[name] != usual]
+    parts, slots, losses, slot = [], [], [], 0
+    for name, clip in files.items():
+        if isinstance(clip, Clip) and kinds[name] == usual:
+            parts.append(clip)
+            slots.append(slot + clip.slot_numbers)
+            losses += [f"{name}: {loss}" for loss in clip.losses]
+            slot = slots[-1][-1]
+        else:
+            losses.append(f"{name} differs from the other frames in size or unit." if name in clips else str(clip))
+        slot += 1
     starts = np.cumsum([0] + [part.frames for part in parts])
     times = [np.full(part.frames, np.nan) if part.time is None else part.time for part in parts]
     return Clip(
@@ -81,7 +95,8 @@ def join(clips: Mapping[str, Clip], losses: Sequence[str] = ()) -> Clip:
             name: np.concatenate([np.broadcast_to(part.settings[name], part.frames) for part in parts])
             for name in parts[0].settings
         },
-        losses=[*losses, *odd, *(f"{name}: {loss}" for name, clip in clips.items() for loss in clip.losses)],
+        losses=losses,
+        slots=np.concatenate(slots),
     )
 
 

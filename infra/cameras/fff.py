@@ -80,14 +80,15 @@ def decode(stream: BinaryIO, pixels: Pixels, out: Readings) -> None:
         if _is_plain(payload):
             out[:] = np.frombuffer(payload, pixels.order + "u2", out.size).reshape(out.shape)
         elif payload.startswith(_JPEG_LS):
-            imagecodecs.jpegls_decode(payload, out=out)
+            # With no end marker to stop at, the codec can spin for seconds on a damaged picture.
+            imagecodecs.jpegls_decode(payload + _JPEG_END, out=out)
         else:
             imagecodecs.png_decode(payload, out=out)
             # Most cameras write PNG in the wrong byte order. The others' pictures turn to noise when swapped.
             if _roughness(out.byteswap()) <= 16 * _roughness(out):
                 out.byteswap(inplace=True)
     except (ValueError, RuntimeError) as error:
-        raise DamagedFrame from error
+        raise DamagedFrame(str(error)) from error
 
 
 def read_at(stream: BinaryIO, start: int, length: int) -> bytes:

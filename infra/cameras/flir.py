@@ -15,6 +15,7 @@ from ...physics.arrays import Array, Integers
 from .clips import Clip, Readings, no_temperatures
 from .fff import CAMERA_FIELDS, Block, Pixels, decode, find_block, read_at
 
+_LONGEST_TRAILER = 1 << 22  # bytes of other records after a frame's pixels
 _START_OF_IMAGE, _APP1, _START_OF_SCAN = b"\xff\xd8", b"\xff\xe1", b"\xff\xda"
 
 
@@ -53,27 +54,21 @@ def _clip(path: Path, opener: Callable[[], BinaryIO]) -> Clip:
 
 
 def _whole_blocks(stream: BinaryIO, size: int) -> list[Block]:
+    """A block's own lengths are not taken on trust: one that was cut, or is wrong, has the next block inside it."""
     blocks = []
     block = find_block(stream, 0, size, size)
     while block:
         following = find_block(stream, block.end, size, size)
-        # Where a block does not lead straight to the next, a wrong length may hide others inside it.
-        resumes = following.start if following else size
-        if not _is_padding(stream, block.end, resumes) or _overreaches(block):
-            hidden = find_block(stream, block.start + 1, block.end, size)
-            if hidden and hidden.start < block.pixels.start + block.pixels.length:
-                block = hidden  # this one was cut, and its pixels run on into the next frame
-                continue
-            if hidden:
-                block, following = block._replace(end=hidden.start), hidden
-        blocks.append(block)
-        block = following
+        pixels_end = block.pixels.start + block.pixels.length
+        leads_on = _is_padding(stream, block.end, following.start if following else size)
+        suspect = pixels_end if leads_on else block.start + 1
+        hidden = find_block(stream, suspect, min(block.end, pixels_end + _LONGEST_TRAILER), size)
+        if not hidden:
+            blocks.append(block)
+        elif hidden.start >= pixels_end:
+            blocks.append(block._replace(end=hidden.start))
+        block = hidden or following
     return blocks
-
-
-def _overreaches(block: Block) -> bool:
-    """Whether a block is far longer than its pixels explain."""
-    return block.end - block.start > 2 * block.pixels.length + (1 << 16)
 
 
 def _is_padding(stream: BinaryIO, start: int, stop: int) -> bool:

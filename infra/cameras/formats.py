@@ -53,20 +53,22 @@ def _open_folder(folder: Path) -> Clip:
     """The files of the most common kind that holds frames. One that cannot be read is a loss, not the end."""
     files = [file for file in folder.iterdir() if file.suffix.lower() in READERS and file.is_file()]
     files = sorted((file for file in files if file.name[0] not in ".~"), key=lambda file: natural_order(file.name))
-    refusals = []
+    refusals: list[Clip | InputError] = []
     for reader, _ in Counter(READERS[file.suffix.lower()] for file in files).most_common():
-        clips, losses = {}, []
-        for file in (file for file in files if READERS[file.suffix.lower()] is reader):
-            try:
-                clips[file.name] = reader(file)
-            except InputError as error:
-                losses.append(str(error))
-        if clips:
-            return join(clips, losses)
-        refusals += losses
+        opened = {file.name: _try(reader, file) for file in files if READERS[file.suffix.lower()] is reader}
+        if any(isinstance(clip, Clip) for clip in opened.values()):
+            return join(opened)
+        refusals += opened.values()
     if refusals:
-        raise InputError(refusals[0])
+        raise InputError(str(refusals[0]))
     stacks = [path.name for path in sorted(folder.iterdir()) if is_zarr(path)]
     raise no_temperatures(
         folder, f"it holds no frames, but {', '.join(stacks)} may" if stacks else "it holds no frames"
     )
+
+
+def _try(reader: Callable[[Path], Clip], file: Path) -> Clip | InputError:
+    try:
+        return reader(file)
+    except InputError as refusal:
+        return InputError(str(refusal))  # without the traceback, which holds on to the file's contents

@@ -46,7 +46,7 @@ def repeats(clip: Clip) -> Mask:
 def timeline(path: Path, clip: Clip, numbers: Integers, frame_rate: float | None) -> tuple[Integers, Array]:
     """Those of the frames whose times are in order, and their times [s]."""
     if frame_rate:
-        return numbers, numbers / frame_rate
+        return numbers, clip.slot_numbers[numbers] / frame_rate
     if clip.frames == 1:
         return numbers, np.zeros(1)
     remedy = "Give `frame_rate` (--frame-rate) in Hz."

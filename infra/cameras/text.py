@@ -20,7 +20,9 @@ _LABEL = re.compile(r'"?frame \d+"?', re.IGNORECASE)  # FLIR Tools puts one befo
 _NUMBER = r'[\s,;"<>]*(?:[-+]?\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan)(?![^\s,;"])'
 _ROW = re.compile(f"(?:{_LABEL.pattern})?(?:{_NUMBER}){{2}}", re.IGNORECASE)
 _OPTRIS_SIZE = re.compile(r'[\s,;"]*(\d+)[\s,;"]+(\d+)[\s,;"]*')
-_SETTING = re.compile(r"\W*(\w+) *[=:](.*)")
+_SETTING = re.compile(r"\W*(\w[\w ]{0,30}?) *[=:](.*)")
+_UNIT_KEY = re.compile(r"(?:temp(?:erature)? ?)?units?")
+_UNIT_IN_TITLE = re.compile(r"[\[(](?:°|deg ?)?[KCF][\])]|(?:°|\bdeg ?)[CF]\b|(?i:kelvin|celsius|fahrenheit)")
 _NO_VALUE = re.compile(r"(?<![^;]) *(?:[<>][^;]*)?(?![^;])")  # empty, or beyond the camera's range
 _CLOCK = re.compile(r"(?:\d+:){2,3}\d+(?:\.\d+)?")
 _FILLER = ' \t,;"'
@@ -41,7 +43,6 @@ def open_text(path: Path) -> Clip:
         raise InputError(
             f"{path} declares {' × '.join(declared)} pixels but holds {width} × {height}. Copy or export it again."
         )
-    unit = header.get("tempunit") or header.get("units") or header.get("unit") or "°C"
     return Clip(
         frames=1,
         shape=(height, width),
@@ -49,7 +50,7 @@ def open_text(path: Path) -> Clip:
         read=partial(_read, path),
         glimpses=partial(list, [crc32(rows[height // 2].encode())]),
         time=_time(header),
-        settings=stated_scale(unit.lower().removeprefix("temperature")),
+        settings=_scale(header),
     )
 
 
@@ -67,7 +68,7 @@ def _read(path: Path, numbers: Integers) -> Readings:
 
 
 def _split(path: Path) -> tuple[dict[str, str], list[str]]:
-    """The header by lower-case key, and the matrix's rows with semicolons and decimal points."""
+    """The header by lower-case key (and whole under ""), and the rows with semicolons and decimal points."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes, too large for one frame. Export one frame a file.")
     text = read_text(path).replace("−", "-")
@@ -81,6 +82,7 @@ def _split(path: Path) -> tuple[dict[str, str], list[str]]:
         )
     settings = filter(None, map(_SETTING.match, lines[: numeric[0]]))
     header = {setting[1].lower(): setting[2].strip(_FILLER) for setting in settings}
+    header[""] = "\n".join(lines[: numeric[0]])
     if size := _OPTRIS_SIZE.fullmatch(lines[numeric[0]]):
         header |= {"imagewidth": size[1], "imageheight": size[2]}
         del numeric[0]
@@ -133,6 +135,14 @@ def _without_margins(rows: list[str]) -> list[str]:
     if not numbered or "." not in rows[-1]:
         return rows
     return [row.partition(";")[2] for row in rows[1:]] if rows[0].startswith(";") else rows[1:]
+
+
+def _scale(header: dict[str, str]) -> dict[str, float]:
+    """Celsius, unless the header says otherwise. Empty, so that the user is asked, for counts or several units."""
+    if unit := next((value for key, value in header.items() if _UNIT_KEY.fullmatch(key)), None):
+        return stated_scale(unit.lower().removeprefix("temperature"))
+    scales = [stated_scale(unit) for unit in _UNIT_IN_TITLE.findall(header[""]) or ["°C"]]
+    return scales[0] if all(scale == scales[0] for scale in scales) else {}
 
 
 def _time(header: dict[str, str]) -> Array | None:

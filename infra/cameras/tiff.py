@@ -40,7 +40,8 @@ def _clip(path: Path, tiff: TiffFile) -> Clip:
     planes, shape = first.samplesperpixel, (first.imagelength, first.imagewidth)
     check_readings(path, first.dtype)
     check_size(path, planes, shape[0] * planes, shape[1])
-    offsets, glimpses, broken = _whole_pages(tiff)
+    pages, broken = _whole_pages(tiff)
+    slots, offsets, glimpses = np.array(pages, dtype=np.int64).reshape(-1, 3).T
     declared = _declared_frames(tiff, shape)
     if len(offsets) * planes < declared and len(tiff.pages) == 1 and first.is_final:
         # The other pages' directories were at the lost end of the file, or, past 4 GB, ImageJ wrote none.
@@ -52,34 +53,35 @@ def _clip(path: Path, tiff: TiffFile) -> Clip:
         frames,
         shape,
         first.dtype,
-        read=partial(_read, path, offsets, planes),
+        read=partial(_read, path, offsets.tolist(), planes),
+        slots=(slots[:, None] * planes + np.arange(planes)).ravel(),
         glimpses=partial(list, np.repeat(glimpses, planes).tolist()),
         losses=[f"The file is cut short or damaged: {frames:,}{total} frames are whole."] if broken or total else [],
     )
 
 
-def _whole_pages(tiff: TiffFile) -> tuple[list[int], list[int], bool]:
-    """The offset and a glimpse of each whole page like the first, and whether any was lost."""
+def _whole_pages(tiff: TiffFile) -> tuple[list[tuple[int, int, int]], bool]:
+    """The number, the offset and a glimpse of each whole page like the first, and whether any was lost."""
     first, stream = tiff.pages.first, tiff.filehandle
-    offsets, glimpses, broken = [], [], False
+    pages: list[tuple[int, int, int]] = []
+    lost = 0
     for number in range(len(tiff.pages)):
         try:
             page = tiff.pages[number].aspage()
         except _DAMAGE:
-            broken = True
+            lost += 1
             continue
         if page.is_reduced:  # a thumbnail
             continue
         strips = list(zip(page.dataoffsets, page.databytecounts, strict=False))
         if (page.shape, page.dtype) != (first.shape, first.dtype) or not strips or max(map(sum, strips)) > stream.size:
-            broken = True
+            lost += 1
             continue
         start, length = strips[len(strips) // 2]
         stream.seek(start + length // 2)
-        offsets.append(page.offset)
-        glimpses.append(crc32(stream.read(min(GLIMPSE, length // 2))))
+        pages.append((len(pages) + lost, page.offset, crc32(stream.read(min(GLIMPSE, length // 2)))))
     stream.seek(tiff.pages.next_page_offset or 0)
-    return offsets, glimpses, broken or any(stream.read(tiff.tiff.offsetsize))
+    return pages, lost > 0 or any(stream.read(tiff.tiff.offsetsize))
 
 
 def _declared_frames(tiff: TiffFile, shape: tuple[int, int]) -> int:

@@ -154,8 +154,8 @@ class Video:
             video = self._clipped_at(ceiling)
             temperature[readings >= ceiling] = np.nan
         floor = np.array([self.calibrations[position].limits.lowest_reading for position in positions])
-        intact = ~np.isnan(temperature).all(axis=(1, 2))
-        unlit = np.all(~(readings[intact] > floor[intact, None, None]), axis=0) & intact.any()
+        shown = ~np.isnan(temperature).all(axis=(1, 2))  # a blank frame says nothing of single pixels
+        unlit = np.isnan(temperature).all(axis=0) & ~(readings > floor[:, None, None])[shown].all(axis=0)
         stuck = stuck_pixels(np.where(np.isnan(temperature), np.nan, readings.astype(np.float32)))
         return replace(video, dead=stuck | unlit)
 

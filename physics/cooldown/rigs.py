@@ -8,6 +8,7 @@ from ...errors import InputError
 
 MAX_BODIES = 500_000
 MAX_RODS = 5_000
+FEWEST_PEBBLES = 25
 MAX_READINGS = 200_000_000
 
 
@@ -77,6 +78,8 @@ class Rig(Adjustable):
     def _within_limits(self) -> Self:
         if self.bodies == "rods" and self.count > MAX_RODS:
             raise ValueError(f"A bundle holds at most {MAX_RODS:,} rods, not {self.count:,}. Lower the count.")
+        if self.bodies == "pebbles" and self.count < FEWEST_PEBBLES:
+            raise ValueError(f"A bed needs at least {FEWEST_PEBBLES} pebbles, not {self.count}. Raise the count.")
         if self.bodies == "blocks" and self.size_ratio != 1:
             raise ValueError("Blocks are all of one size. Leave size_ratio at 1.")
         if self.logged_bodies > self.count:
