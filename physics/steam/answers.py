@@ -11,7 +11,7 @@ from ..arrays import Array, Integers
 from .balances import model
 from .boiling import boiling_law
 from .closure import Triple, unknowns_of
-from .quantities import EXTRAS, MASS_FLOW, OPTIONAL, QUANTITIES, Status
+from .quantities import EXTRAS, MASS_FLOW, OPTIONAL, QUANTITIES, Status, place_of
 from .solutions import Candidates, candidates
 from .state import State, pick
 
@@ -32,10 +32,20 @@ def check_names(names: Collection[str]) -> None:
         raise InputError("The primary flow is given both by volume and by mass. Leave out one of them.")
 
 
+def check_deviations(deviations: Mapping[str, Array], given: Collection[str]) -> None:
+    """Refuse a standard deviation that is negative, or that belongs to no given value."""
+    for name, deviation in deviations.items():
+        if name not in given:
+            check_names([name])
+            raise InputError(f"{name} has an uncertainty but no value. Give its value, or leave out its uncertainty.")
+        if (deviation < 0).any():
+            raise InputError(f"The uncertainty of {name} is negative. Give one standard deviation.")
+
+
 def question(names: Collection[str]) -> Triple:
     """The three unknowns that these known quantities leave."""
     check_names(names)
-    return unknowns_of("primary_flow" if name == MASS_FLOW.name else name for name in names)
+    return unknowns_of(map(place_of, names))
 
 
 def with_defaults(known: Mapping[str, Array], boiling: str) -> dict[str, Array]:

@@ -26,6 +26,13 @@ class Layout:
         shaped = values.reshape(self.shape) if values.ndim else np.broadcast_to(values, self.shape)
         return xr.Variable(self.dims, shaped, attributes)
 
+    def spread(self, values: Mapping[str, Array]) -> dict[str, Array]:
+        """The same values, of which at least one has an entry per case, in case only a deviation is an array."""
+        if any(value.ndim for value in values.values()) or not self.shape:
+            return dict(values)
+        first = next(iter(values))
+        return {**values, first: np.full(self.shape, values[first]).ravel()}
+
     def dataset(self, quantities: Mapping[str, Array], **others: xr.Variable) -> xr.Dataset:
         """The quantities, in their usual order and with their units, and then the other variables."""
         variables = {
@@ -39,7 +46,7 @@ class Layout:
 def flatten(inputs: Mapping[str, ArrayLike]) -> tuple[dict[str, Array], Layout]:
     """Broadcast the inputs, DataArrays by their dimensions' names. A scalar stays one; any other array becomes flat."""
     labelled = _broadcast_labelled({name: value for name, value in inputs.items() if isinstance(value, xr.DataArray)})
-    arrays = {name: _numbers(name, labelled.get(name, value)) for name, value in inputs.items()}
+    arrays = {name: as_numbers(name, labelled.get(name, value)) for name, value in inputs.items()}
     template = next(iter(labelled.values()), None)
     try:
         shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
@@ -57,6 +64,15 @@ def flatten(inputs: Mapping[str, ArrayLike]) -> tuple[dict[str, Array], Layout]:
     return {name: _flat(array, shape) for name, array in arrays.items()}, layout
 
 
+def flatten_with_deviations(
+    values: Mapping[str, ArrayLike], deviations: Mapping[str, ArrayLike]
+) -> tuple[dict[str, Array], dict[str, Array], Layout]:
+    """Like `flatten`, for values and their standard deviations together."""
+    flat, layout = flatten({**values, **{f"the uncertainty of {name}": deviations[name] for name in deviations}})
+    arrays = list(flat.values())
+    return dict(zip(values, arrays, strict=False)), dict(zip(deviations, arrays[len(values) :], strict=True)), layout
+
+
 def _broadcast_labelled(arrays: Mapping[str, xr.DataArray]) -> dict[str, xr.DataArray]:
     arrays = {name: array for name, array in arrays.items() if array.ndim}
     try:
@@ -70,7 +86,7 @@ def _without_clashes(coords: Mapping[Hashable, xr.Variable]) -> dict[Hashable, x
     return {name: coord for name, coord in coords.items() if name not in QUANTITIES}
 
 
-def _numbers(name: str, value: ArrayLike) -> Array:
+def as_numbers(name: str, value: ArrayLike) -> Array:
     try:
         return np.asarray(np.ma.filled(value.astype(float), np.nan) if np.ma.isMA(value) else value, dtype=float)
     except (TypeError, ValueError):

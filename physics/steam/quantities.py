@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from ..arrays import Array, Mask
+
 
 @dataclass(frozen=True)
 class Quantity:
@@ -19,6 +21,9 @@ class Quantity:
     """The paper's reference unit (Tables 1 and 2). For an optional quantity, its default."""
     possible: tuple[float, float]
     """Far wider than any steam generator's. An input outside is a mistake, most often in its unit."""
+
+    def is_impossible(self, values: Array) -> Mask:
+        return ~((values >= self.possible[0]) & (values <= self.possible[1]))
 
 
 _ELEVEN = (
@@ -74,6 +79,15 @@ TABLE_2_RANGES = {
 """Lowest and highest value of each input of the forward problem, in default units."""
 
 
+def place_of(name: str) -> str:
+    """The name itself, except that a flow by mass takes the place of the flow by volume."""
+    return "primary_flow" if name == MASS_FLOW.name else name
+
+
+def is_temperature(name: str) -> bool:
+    return QUANTITIES[name].unit == "°C"
+
+
 class Status(IntEnum):
     """The verdict on one case. From 2 up there is no solution, and `reason` says why."""
 
@@ -100,6 +114,8 @@ class Status(IntEnum):
     TOO_LITTLE_FLOW = 13, "the primary flow is too small to carry this power"
     STEAM_BALANCE_UNMET = 14, "no steam state matches this power, steam flow and feedwater temperature"
     NEGATIVE_RESISTANCE = 15, "the negative fouling would outweigh the whole resistance of the tube wall"
+    UNDETERMINED = 16, "the quantities that are given don't determine the others"
+    IRRECONCILABLE = 17, "the measurements are too far from the balances to be reconciled"
 
 
 def status_attributes() -> dict[str, object]:

@@ -42,9 +42,7 @@ def candidates(model: Model, known: Mapping[str, Array], unknowns: Triple, cases
     """
     start = Candidates(np.arange(cases), State(model, known), np.zeros(cases, np.int8))
     for name, values in known.items():
-        low, high = QUANTITIES[name].possible
-        if not (low <= values.min() and values.max() <= high):
-            start.fail(~((values >= low) & (values <= high)), Status.BAD_INPUT)
+        start.fail(QUANTITIES[name].is_impossible(values), Status.BAD_INPUT)
     steps = plan(unknowns)
     return _follow(start, steps, _limits_by_step(model, frozenset(known), steps))
 
