@@ -3,9 +3,11 @@
 import json
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
+import xarray as xr
 from pydantic import BaseModel
 
 from ...errors import InputError
@@ -14,8 +16,10 @@ from ...learning.steam.recipes import Recipe
 from ...learning.steam.scoring import Score
 from ...learning.steam.surrogate import Scope, Surrogate
 from ...physics.arrays import Array
+from ...physics.steam.answers import Branch
 from ...physics.steam.quantities import QUANTITIES
 from ..files import checksum, replacing, validating
+from .calls import in_default_units, warn_of_slips
 
 FORMAT_VERSION = 1
 CARD, WEIGHTS, ONNX = "model.json", "weights.safetensors", "model.onnx"
@@ -28,6 +32,7 @@ class Origin(BaseModel):
     rows: int
     read: int  # fewer than `rows` where a large source was sampled
     discarded: dict[str, int]  # of the rows read, by reason
+    notes: list[str]  # doubts about the columns
 
 
 class Card(BaseModel):
@@ -43,12 +48,24 @@ class Card(BaseModel):
     weights_checksum: str = ""
 
 
-def load_ensemble(folder: str | PathLike[str]) -> Surrogate:
+class LoadedEnsemble(Surrogate):
+    def predict(self, *, branch: Branch = "high", boiling: str | None = None, **known: Any) -> xr.Dataset:
+        """Like `hotleg.solve`, from the networks, for names in any spelling and values in any unit.
+
+        It adds `<name>_spread` (one deviation) for each unknown, and the flags `extrapolated` and `soft`.
+        """
+        typed, values, _ = in_default_units(known, {})
+        result = super().predict(branch=branch, boiling=boiling, **values)
+        warn_of_slips(typed, values, result)
+        return result
+
+
+def load_ensemble(folder: str | PathLike[str]) -> LoadedEnsemble:
     """The networks that `hotleg sg train` left in `folder`. Their `predict` is called like `solve`."""
     card, weights = read_card(Path(folder)), Path(folder) / WEIGHTS
     if not weights.is_file() or checksum(weights) != card.weights_checksum:
         raise InputError(f"{weights} is missing or damaged. Copy the model's folder again, or retrain.")
-    return Surrogate(Ensemble.from_arrays(read_arrays(weights)), card.scope)
+    return LoadedEnsemble(Ensemble.from_arrays(read_arrays(weights)), card.scope)
 
 
 def read_card(folder: Path) -> Card:

@@ -9,12 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator,
 
 from ...errors import InputError
 from ...physics.arrays import Array
-from ...physics.steam.answers import Branch, check_names, question
+from ...physics.steam.answers import Branch, question
 from ...physics.steam.boiling import boiling_law
 from ...physics.steam.design import PAPER_LEVELS, grid_points, latin_hypercube_points, sobol_points
-from ...physics.steam.quantities import FORWARD, MASS_FLOW, NAMES, QUANTITIES, TABLE_2_RANGES
+from ...physics.steam.quantities import FORWARD, NAMES, QUANTITIES, TABLE_2_RANGES, place_of
 from ..files import read_toml, validating
-from ..units import parse_quantity
+from .typed import possible_reading, quantity_named
 
 DEFAULT_CASES = 65_536
 MAX_CASES = 2_000_000_000
@@ -24,7 +24,7 @@ Levels = Annotated[int, Field(ge=2, strict=True)]
 
 
 class Study(BaseModel):
-    """Values may be typed with units, and are held in default units. A known that is not mentioned takes Table 2's range.
+    """Values may be typed with units, and are held in default units. An unmentioned known takes Table 2's range.
 
     >>> study = Study(ranges={"t_hot": ["590 degF", "608 degF"]}, fixed={"area": 4127.7}, cases=1000)
     >>> [round(bound) for bound in study.varied["t_hot"]], len(study.varied)
@@ -45,7 +45,7 @@ class Study(BaseModel):
 
     @property
     def varied(self) -> dict[str, tuple[float, float]]:
-        settled = {*self.unknown, *map(_place, self.fixed), *map(_place, self.ranges)}
+        settled = {*self.unknown, *map(place_of, self.fixed), *map(place_of, self.ranges)}
         ranges = {name: bounds for name, bounds in TABLE_2_RANGES.items() if name not in settled} | self.ranges
         return {name: ranges[name] for name in QUANTITIES if name in ranges}
 
@@ -55,7 +55,7 @@ class Study(BaseModel):
         if self.design in ("sobol", "latin-hypercube"):
             return {}
         levels = PAPER_LEVELS.get(self.design, {}) | self.levels
-        return {name: levels.get(_place(name), levels.get(name, 3)) for name in self.varied}
+        return {name: levels.get(place_of(name), 3) for name in self.varied}
 
     @property
     def size(self) -> int:
@@ -94,17 +94,22 @@ class Study(BaseModel):
     @field_validator("unknown")
     @classmethod
     def _is_a_solvable_triple(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        check_names(names)
+        names = tuple(map(quantity_named, names))
         if len(names) != 3 or len(set(names) & set(NAMES)) != 3:
             raise ValueError(f"name three different quantities out of {', '.join(NAMES)}")
         return question([name for name in NAMES if name not in names])
+
+    @field_validator("levels")
+    @classmethod
+    def _levels_by_name(cls, levels: dict[str, int]) -> dict[str, int]:
+        return _once_each([(place_of(quantity_named(key)), count) for key, count in levels.items()])
 
     @field_validator("fixed", mode="before")
     @classmethod
     def _values_in_default_units(cls, fixed: Any) -> Any:
         if not isinstance(fixed, dict):
             return fixed
-        return _once_each([typed_quantity(name, value) for name, value in fixed.items()])
+        return _once_each([_value(name, value) for name, value in fixed.items()])
 
     @field_validator("ranges", mode="before")
     @classmethod
@@ -113,7 +118,7 @@ class Study(BaseModel):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        mentioned = [*self.unknown, *map(_place, self.ranges), *map(_place, self.fixed)]
+        mentioned = [*self.unknown, *map(place_of, self.ranges), *map(place_of, self.fixed)]
         if twice := [name for name in mentioned if mentioned.count(name) > 1]:
             raise ValueError(f"{twice[0]} is in more than one of unknown, ranges and fixed; keep it in one")
         if missing := [name for name in NAMES if name not in mentioned and name not in TABLE_2_RANGES]:
@@ -122,7 +127,7 @@ class Study(BaseModel):
             raise ValueError("nothing varies; give a range, or use `hotleg sg solve` for one case")
         if self.levels and self.design != "grid":
             raise ValueError(f'levels go with design = "grid", not with {self.design}')
-        if idle := [name for name in self.levels if name not in {*self.varied, *map(_place, self.varied)}]:
+        if idle := [name for name in self.levels if name not in map(place_of, self.varied)]:
             raise ValueError(f"levels: {idle[0]} is not one of the varied quantities, {', '.join(self.varied)}")
         if self.grid and self.cases not in (None, self.size):
             raise ValueError(f"this grid has {self.size:,} cases, not {self.cases:,}; leave out cases, or set levels")
@@ -143,7 +148,7 @@ def _range(key: str, bounds: object) -> tuple[str, tuple[float, float]]:
         raise InputError(f'{key} needs its lowest and highest value, as in ["660 MW", "1760 MW"]')
     if len({isinstance(bound, str) for bound in bounds}) > 1:
         raise InputError(f"{key} has a unit on one bound only; give both theirs")
-    (name, low), (other, high) = (typed_quantity(key, bound) for bound in bounds)
+    (name, low), (other, high) = (_value(key, bound) for bound in bounds)
     if name != other:
         raise InputError(f"{key} has one bound by mass and one by volume; give both the same way")
     if not low < high:
@@ -151,9 +156,11 @@ def _range(key: str, bounds: object) -> tuple[str, tuple[float, float]]:
     return name, (low, high)
 
 
-def typed_quantity(name: str, value: object) -> tuple[str, float]:
-    check_names([name])
-    return name, parse_quantity(str(value), QUANTITIES[name].unit)
+def _value(key: str, value: object) -> tuple[str, float]:
+    reading = possible_reading(key, str(value))
+    if reading.deviation is not None:
+        raise InputError(f"{key} has a ± part, which a study does not take; give it a range instead")
+    return reading.typed.name, reading.value
 
 
 def _once_each(items: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -161,8 +168,3 @@ def _once_each(items: list[tuple[str, Any]]) -> dict[str, Any]:
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{twice[0]} is given twice, under two spellings; keep one")
     return dict(items)
-
-
-def _place(name: str) -> str:
-    """A flow by mass takes the place of the flow by volume."""
-    return "primary_flow" if name == MASS_FLOW.name else name

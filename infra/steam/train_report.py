@@ -31,7 +31,8 @@ def train_report(card: Card) -> Report:
             f"{card.members} networks give any solvable three quantities with a mean error of {score.overall:.2g}%, on "
             f"{score.cases:,} cases that they never saw. The paper reports {ENSEMBLE_MEAN:.1f}% on its own "
             "cases, with every test case also among its training rows."
-        ),
+        )
+        + "".join(f" {note}" for note in card.origin.notes),
         figures=figures | {"Truth within 1.96 spreads": f"{score.coverage:.1f}%"},
         sections=[
             Section(title="Errors", blocks=[_beside_the_paper(score), _errors_plot(score), *_soft_remarks(score)]),

@@ -16,7 +16,7 @@ from .masking import Rows
 from .network import Tensor, forward, silu, tanh
 
 _ELEVEN = len(NAMES)
-_ROWS_IN_CACHE = 256
+_ROWS_IN_CACHE = 64
 
 
 class Answer(NamedTuple):
@@ -39,11 +39,10 @@ class Domain:
 
     @classmethod
     def fit(cls, cases: Array, masks: Mask, soft: Mask, encoding: Encoding) -> Self:
-        low, high = cases.min(axis=0), cases.max(axis=0)
-        slack = 0.01 * (high - low) + 1e-4 * np.abs(high)  # random points stop short of their study's bounds
+        low, high = with_slack(cases.min(axis=0), cases.max(axis=0))
         rows = Rows.of_every_triple(cases[:1024], len(masks))
         longest = np.square(encoding.features(rows.masked(masks), rows.triple)).sum(axis=1).max()
-        return cls(masks.astype(float), soft, low - slack, high + slack, np.array([4 * longest]))
+        return cls(masks.astype(float), soft, low, high, np.array([4 * longest]))
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class Ensemble:
 
         features = self.encoding.features(known, triple)
         members, two_solutions = self.encoding.decode(self._outputs(features), known, triple, low_branch)
-        mean = xp.where(trained[:, None], screened_mean(members), xp.nan)
+        mean = xp.where(trained[:, None], screened_mean(members, self.layers[0].shape[0]), xp.nan)
         floor, gain = (xp.take(table, triple, axis=0) for table in (self.calibration.floor, self.calibration.gain))
         spread = xp.sqrt((floor * mean) ** 2 + gain**2 * xp.var(members, axis=0))
 
@@ -125,13 +124,21 @@ class Ensemble:
         return cls(encoding, rebuilt(Domain), rebuilt(Calibration), layers)
 
 
-def screened_mean(members: Tensor) -> Tensor:
+def with_slack(low: Tensor, high: Tensor) -> tuple[Tensor, Tensor]:
+    """A training range, widened a little: random points stop short of their study's bounds, and people round."""
+    slack = 0.01 * (high - low) + 5e-4 * abs(high)
+    return low - slack, high + slack
+
+
+def screened_mean(members: Tensor, count: int) -> Tensor:
     """The mean along the first axis, without the member that is farthest from it (the paper's Section 5.3.2).
 
-    >>> screened_mean(np.array([1.0, 2.0, 3.0, 10.0]))
+    A traced array may not know that axis's length, so it is given.
+
+    >>> screened_mean(np.array([1.0, 2.0, 3.0, 10.0]), 4)
     np.float64(2.0)
     """
-    xp, count = members.__array_namespace__(), members.shape[0]
+    xp = members.__array_namespace__()
     if count < 3:  # neither of two is the farther
         return xp.mean(members, axis=0)
     total, lowest, highest = xp.sum(members, axis=0), xp.min(members, axis=0), xp.max(members, axis=0)

@@ -35,5 +35,5 @@ class Recipe:
 RECIPES: dict[RecipeName, Recipe] = {
     "default": Recipe(hidden=(128,) * 4, learning_rate=0.008, batch=768, steps=8000, fewest_steps=800),
     "quick": Recipe(hidden=(64,) * 3, learning_rate=0.02, batch=512, steps=700, fewest_steps=400),
-    "paper": Recipe((200,), 0.01, batch=256, steps=2000, fewest_steps=2000, follows_paper=True, dropout=0.2, cases=320),
+    "paper": Recipe((200,), 0.01, batch=384, steps=1200, fewest_steps=1200, follows_paper=True, dropout=0.2, cases=320),
 }

@@ -1,6 +1,6 @@
 """A trained ensemble behind the same call as `solve`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -19,7 +19,7 @@ from ...physics.steam.labels import flatten
 from ...physics.steam.limits import LIMITS
 from ...physics.steam.quantities import EXTRAS, MASS_FLOW, NAMES, OPTIONAL, QUANTITIES, Status, status_attributes
 from ...physics.steam.state import State, needs
-from .ensemble import Answer, Ensemble
+from .ensemble import Answer, Ensemble, with_slack
 from .syllabus import Syllabus
 
 _DOUBT = 4  # spreads by which an answer must miss the model's range before the case is refused
@@ -63,13 +63,14 @@ class Surrogate:
         unknowns = self._check(values, branch, boiling)
         given = self._conditions() | values
         columns = {name: np.broadcast_to(value, int(np.prod(layout.shape))) for name, value in given.items()}
+        in_range = self._is_in_range(columns)
         with np.errstate(all="ignore"):  # a faulty case goes through the arithmetic with the others
             answer = self._answer(columns, unknowns, branch)
             found, spread = (_named(part, unknowns) for part in (answer.values, answer.spread))
-            status, marginal = self._status(columns, found, spread)
+            status, impossible = self._status(columns, found, spread, trusted=in_range & ~answer.soft)
         solved = status == Status.SOLVED
         status[solved & answer.two_solutions] = Status.TWO_SOLUTIONS
-        extrapolated = answer.extrapolated | marginal | self._is_untrained_condition(columns)
+        extrapolated = answer.extrapolated | impossible | ~in_range
 
         quantities = {name: value for name, value in given.items() if name in known or name not in EXTRAS}
         for name, value in _named(answer.values, [name for name in NAMES if name not in known]).items():
@@ -120,41 +121,52 @@ class Surrogate:
         return answer
 
     def _status(
-        self, columns: Mapping[str, Array], found: Mapping[str, Array], spread: Mapping[str, Array]
+        self, columns: Mapping[str, Array], found: Mapping[str, Array], spread: Mapping[str, Array], trusted: Mask
     ) -> tuple[Integers, Mask]:
-        """Each case's status, and whether its answer misses the model's range by less than the networks' own error."""
-        status = self._faults({**columns, **found})
-        missed = status > 0
-        if (suspects := np.flatnonzero(missed)).size:
+        """Each case's status, and whether its answer lies outside the model's range.
+
+        Such an answer is only refused where the networks are `trusted`, and miss the range by more than their error.
+        """
+        status = self._faults(columns)
+        for name, value in columns.items():
+            status[QUANTITIES[name].is_impossible(value)] = Status.BAD_INPUT
+        status[(status == Status.SOLVED) & ~np.isfinite(list(found.values())).all(axis=0)] = Status.BAD_INPUT
+
+        faults = self._faults({**columns, **found})
+        if (suspects := np.flatnonzero((faults > 0) & trusted & (status == Status.SOLVED))).size:
+            status[suspects] = faults[suspects]
             given = {name: value[suspects] for name, value in columns.items()}
-            doubt = {name: _LEAST_DOUBT + _DOUBT * (spread[name] / found[name])[suspects] for name in found}
+            doubt = {name: (_LEAST_DOUBT * found[name] + _DOUBT * spread[name])[suspects] for name in found}
             for signs in product((-1, 0, 1), repeat=len(found)):
                 nudges = zip(found, signs, strict=True)
-                nudged = {name: found[name][suspects] * (1 + doubt[name]) ** sign for name, sign in nudges}
-                status[suspects[self._faults(given | nudged) == 0]] = Status.SOLVED
-        for name, value in columns.items():
-            low, high = QUANTITIES[name].possible
-            status[~((value >= low) & (value <= high))] = Status.BAD_INPUT
-        return status, missed
+                nudged = {name: found[name][suspects] + sign * doubt[name] for name, sign in nudges}
+                status[suspects[self._faults(given | nudged) == Status.SOLVED]] = Status.SOLVED
+        return status, faults > 0
 
     def _faults(self, cases: Mapping[str, Array]) -> Integers:
-        verdicts = [pair for pair in _verdicts(state_of(cases, self.scope.boiling)) if pair[0] in self.scope.limits]
-        finite = np.isfinite([cases[name] for name in NAMES if name in cases]).all(axis=0)
-        statuses, kept = zip(*verdicts, (Status.BAD_INPUT, finite), strict=True)
-        return np.select([~each for each in kept], statuses, Status.SOLVED).astype(np.int8)
+        """The first limit that each case breaks, of those that can be judged from the quantities at hand."""
+        faults = np.zeros(len(cases["fouling"]), np.int8)
+        for status, kept in _verdicts(state_of(cases, self.scope.boiling)):
+            if status in self.scope.limits:
+                faults[~kept & (faults == Status.SOLVED)] = status
+        return faults
 
-    def _is_untrained_condition(self, columns: Mapping[str, Array]) -> Mask:
-        """The networks cannot respond to a condition that never varied."""
-        constant = [name for name in OPTIONAL + EXTRAS if name not in self.scope.syllabus.varying]
-        untrained = np.zeros(len(columns["fouling"]), bool)
-        for name in constant:
-            untrained |= ~np.isclose(columns[name], self.scope.ranges[name][0], rtol=1e-3, atol=0)
-        return untrained
+    def _is_in_range(self, columns: Mapping[str, Array]) -> Mask:
+        """Of the given quantities. This covers the conditions that never varied, which the networks do not see."""
+        inside = np.ones(len(columns["fouling"]), bool)
+        for name in columns.keys() & self.scope.ranges.keys():
+            low, high = with_slack(*self.scope.ranges[name])
+            inside &= (columns[name] >= low) & (columns[name] <= high)
+        return inside
 
 
 def _named(table: Array, names: Sequence[str]) -> dict[str, Array]:
     return {name: np.ascontiguousarray(table[:, NAMES.index(name)]) for name in names}
 
 
-def _verdicts(state: State) -> list[tuple[Status, Mask]]:
-    return [(status, condition(*(state[name] for name in needs(condition)))) for status, condition in LIMITS]
+def _verdicts(state: State) -> Iterator[tuple[Status, Mask]]:
+    """Which cases keep to each limit that needs no absent quantity."""
+    absent = frozenset(NAMES) - state.given - ({"primary_flow"} if MASS_FLOW.name in state.given else set())
+    for status, condition in LIMITS:
+        if all(state.model.sources(name, state.given | absent).isdisjoint(absent) for name in needs(condition)):
+            yield status, condition(*(state[name] for name in needs(condition)))

@@ -23,7 +23,7 @@ _LANDMARKS = 1500
 
 
 def check_model() -> dict[str, Any]:
-    """Table 1, with its wall resistance and with Table 2's conductivity, and how many of each grid's cases are valid."""
+    """Table 1, with its wall resistance and with Table 2's conductivity, and each grid's count of valid cases."""
     unit = {name: QUANTITIES[name].nominal for name in TABLE_2_RANGES}
     outer, bore = unit["tube_diameter"], unit["tube_diameter"] - 2 * unit["tube_wall"]
     implied = 0.5e-3 * outer * np.log(outer / bore) / published.TABLE_1_WALL_RESISTANCE
@@ -38,7 +38,7 @@ def run_experiment(experiment: Experiment, quick: bool) -> dict[str, Any]:
     train, test = experiment.train_and_test(_valid_cases(experiment.grid))
     learn = _baseline if experiment.learner in ("LSSVR", "TreeBagger") else _networks
     members = learn(experiment, train, test, quick)
-    return Outcome.of(members, screened_mean(members), test, experiment.masks).model_dump()
+    return Outcome.of(members, screened_mean(members, len(members)), test, experiment.masks).model_dump()
 
 
 @cache
