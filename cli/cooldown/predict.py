@@ -6,23 +6,18 @@ from typing import Annotated
 import typer
 
 from ..output import Out, show
+from .log_options import QUICK_TO_READ, DayFirst, Positions, Unit
 
 app = typer.Typer()
-
-_QUICK_TO_READ = 5_000_000  # bytes
 
 
 @app.command()
 def predict(
     series: Annotated[Path, typer.Argument(help="A logger's CSV or Excel file, or a series store.")],
     out: Out,
-    positions: Annotated[
-        Path | None, typer.Option(help="A table of every body's name, x, y and perhaps z and radius.")
-    ] = None,
-    unit: Annotated[str | None, typer.Option(help="K, degC or degF, for columns whose headers give no unit.")] = None,
-    day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2026.")
-    ] = None,
+    positions: Positions = None,
+    unit: Unit = None,
+    day_first: DayFirst = None,
     causal: Annotated[bool, typer.Option("--causal", help="Use only the past, as a live monitor must.")] = False,
     tune_svr: Annotated[
         bool, typer.Option("--tune-svr", help="Also tune the paper's SVR, score it, and write its prediction.")
@@ -32,7 +27,7 @@ def predict(
     """Predict unmeasured temperatures and the hottest body, with error bars."""
     from ...infra.cooldown.loggers import load_series
 
-    if not series.is_file() or series.stat().st_size < _QUICK_TO_READ:
+    if not series.is_file() or series.stat().st_size < QUICK_TO_READ:
         load_series(series, positions, unit=unit, day_first=day_first)  # a slip is named before the services start
 
     from ...flows.cooldown.predict import predict

@@ -36,6 +36,6 @@ def predict(
         on_cluster("Predicting by the SVR", tasks.fill_in_by_svr, svrs[TUNED_SVR], work, out)
 
     rounds = list(product(methods(svrs), range(folds)))
-    refusals = fan_out("Scoring", tasks.try_method, rounds, svrs, causal, work)
-    report = on_cluster("Reporting", tasks.describe, dict(zip(rounds, refusals, strict=True)), svrs, work, out)
+    outcomes = dict(zip(rounds, fan_out("Scoring", tasks.try_method, rounds, svrs, causal, work), strict=True))
+    report = on_cluster("Reporting", tasks.describe, outcomes, svrs, causal, work, out)
     publish(Report.model_validate(report), out)

@@ -4,7 +4,7 @@ Whatever is assumed or left out on the way is put in words in the series' `notes
 """
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +12,13 @@ import pandas as pd
 import xarray as xr
 
 from ...errors import InputError
-from ...physics.arrays import Array, Mask
+from ...physics.arrays import Array
 from ...physics.cooldown.series import check_size, checked_series
 from ..sheets import WORKBOOKS
 from ..stores import open_store
 from ..tables import Column, Table, read_table
 from .logger_times import is_time, read_times
-from .position_tables import NAMING, PositionTable, in_unit, read_position_table
+from .position_tables import NAMING, PositionTable, in_unit, read_position_table, without_rows
 from .sensor_names import key, listing, match_names
 
 HOTTEST_READING = 4_000.0  # K; loggers write 9999 or 9.9e37 for an open circuit
@@ -64,7 +64,7 @@ class _Log:
     places: PositionTable
     known: set[str]  # the keys of all the names that the positions give
     unit: str | None
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
     @classmethod
     def open(cls, path: Path, places: PositionTable, unit: str | None) -> "_Log":
@@ -75,21 +75,22 @@ class _Log:
             return len(columns) > 1 and (any(map(is_time, columns)) or 2 * named > len(columns))
 
         needs = "a time and the sensors' names, such as: time [s], TC1 [K], TC2 [K]"
-        return cls(read_table(path, is_header, needs), places, known, unit)
+        return cls(read_table(path, is_header, needs), places, known, unit, list(places.notes))
 
     def series(self, day_first: bool | None) -> xr.Dataset:
         columns = [_as_sensor(column, self.known) for column in self.table.columns]
         clocks = [column for column in columns if is_time(column) and key(column.label) not in self.known]
-        clocks = clocks or columns[:1]
+        clocks = clocks or [self._as_clock(columns[0])]
         time = read_times(self.table, clocks, day_first)
-        if count := np.isnan(time).sum():
-            self.notes.append(f"Rows with no time were left out: {count:,}, from line {self._line(np.isnan(time))}.")
+        self.table, notes = without_rows(self.table, np.isnan(time), "have no time")
+        self.notes += notes
+        time = time[~np.isnan(time)]
 
         columns = [column for column in columns if column not in clocks]
         naming = next((column for column in columns if self._names_sensors(column)), None)
         geometry, readings = self._stacked(time, naming, columns) if naming else self._side_by_side(time, columns)
         readings = readings.groupby(level=0).mean()
-        if not naming and (count := np.isfinite(time).sum() - len(readings)):
+        if not naming and (count := len(time) - len(readings)):
             self.notes.append(f"Rows that repeat a time were averaged: {count:,}.")
 
         check_size(len(readings), geometry.sizes["rod"])
@@ -98,6 +99,14 @@ class _Log:
         if _AMBIENT in readings:
             series["surroundings"] = ("time", readings[_AMBIENT].to_numpy())
         return series.assign_attrs(notes=self.notes)
+
+    def _as_clock(self, first: Column) -> Column:
+        """With no column called time, the first one has to serve."""
+        if key(first.label) in self.known:
+            raise InputError(f"{self.table.path} has no column of times. Add one, named 'time [s]'.")
+        if not first.unit:
+            self.notes.append(f"The first column, '{first.header}', was taken as the time, and any numbers as seconds.")
+        return first
 
     def _side_by_side(self, time: Array, columns: list[Column]) -> tuple[xr.Dataset, pd.DataFrame]:
         """The usual layout, with a column for each sensor."""
@@ -145,7 +154,7 @@ class _Log:
 
         values[(values <= 0) | (values > HOTTEST_READING)] = np.nan
         unreadable = np.isnan(values)
-        for index in np.flatnonzero(unreadable.any(axis=0)):
+        for index in np.flatnonzero(unreadable.any(axis=0)).tolist():
             unreadable[:, index] &= ~self.table.is_blank(columns[index])
         if unreadable.any():
             row, index = np.argwhere(unreadable)[0]
@@ -163,9 +172,6 @@ class _Log:
                 f"kelvin. Give --unit degC or --unit degF, or write the headers as '{example.label} [°C]'."
             )
         self.notes.append("The temperatures have no unit, and were taken as kelvin; if they are not, give --unit.")
-
-    def _line(self, rows: Mask) -> int:
-        return int(self.table.lines[rows.argmax()])
 
 
 def _as_sensor(column: Column, known: set[str]) -> Column:

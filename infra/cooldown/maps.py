@@ -75,8 +75,8 @@ def draw_bodies(
     _frame(axes, series, points, radii, view)
 
 
-def side_by_side(series: xr.Dataset, panels: Mapping[str, Array], scale: Scale, marked: Mask) -> Figure:
-    """One map for each titled set of values, on one scale. A solid is drawn in perspective, without its NaNs."""
+def side_by_side(series: xr.Dataset, panels: Mapping[str, Array], scales: Scale | list[Scale], marked: Mask) -> Figure:
+    """One map for each titled set of values, on one scale or each on its own. A solid is drawn in perspective."""
     solid, width = is_solid(series), min(4.6, 10 / len(panels))
     extents = np.ptp(positions(series), axis=0) + 2 * series["radius"].values.max()
     height = width * (0.95 if solid else np.clip(extents[1] / extents[0], 0.4, 1.2))
@@ -84,11 +84,15 @@ def side_by_side(series: xr.Dataset, panels: Mapping[str, Array], scale: Scale, 
     figure, (row,) = new_figure(
         1, len(panels), size=(len(panels) * width + 1.5, height + 0.5), squeeze=False, **options
     )
-    for axes, (title, values) in zip(row, panels.items(), strict=True):
+    sharing: dict[Scale, list[Axes]] = {}
+    scales = [scales] * len(panels) if isinstance(scales, Scale) else scales
+    for axes, (title, values), scale in zip(row, panels.items(), scales, strict=True):
         (_draw_in_space if solid else draw_bodies)(axes, series, values, scale, marked=marked)
         axes.set_title(title)
-    if scale.label:
-        figure.colorbar(scale.mapping(), ax=row, label=scale.label, shrink=0.85, pad=0.06 if solid else 0.02)
+        sharing.setdefault(scale, []).append(axes)
+    for scale, group in sharing.items():
+        if scale.label:
+            figure.colorbar(scale.mapping(), ax=group, label=scale.label, shrink=0.8, pad=0.08 if solid else 0.02)
     return figure
 
 
@@ -125,8 +129,9 @@ def _draw_graph(axes: Axes, series: xr.Dataset, points: Array) -> None:
     widths = np.sqrt(series["weight"].values).clip(0.3, 3)
     axes.add_collection(LineCollection(list(points[series["contacts"].values]), color=GREY, linewidths=widths))
     outer, size = series["on_wall"].values.astype(bool), min(24, 4000 / len(points))
-    axes.scatter(*points[~outer].T, s=size, color=BLUE, zorder=3, label="Inner")
-    axes.scatter(*points[outer].T, s=size, color=ORANGE, marker="s", zorder=3, label="Linked to the surroundings")
+    x, y = points.T
+    axes.scatter(x[~outer], y[~outer], s=size, color=BLUE, zorder=3, label="Inner")
+    axes.scatter(x[outer], y[outer], s=size, color=ORANGE, marker="s", zorder=3, label="Linked to the surroundings")
 
 
 def _draw_in_space(axes: Any, series: xr.Dataset, values: Array, scale: Scale, *, marked: Mask) -> None:
@@ -150,7 +155,7 @@ def _frame(axes: Axes, series: xr.Dataset, points: Array, radii: Array, view: tu
     up = up[::-1] if length_unit(series) == "pixel" else up  # a picture's rows count downward
     axes.set(xlim=across, ylim=up, aspect="equal")
     axes.set(xlabel=_axis_label(series, view[0]), ylabel=_axis_label(series, view[1]))
-    axes.locator_params(nbins=5)
+    axes.locator_params(nbins=4)
 
 
 def _axis_label(series: xr.Dataset, axis: int) -> str:

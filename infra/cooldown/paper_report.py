@@ -107,7 +107,7 @@ def _sixty_eight_rods(run: xr.Dataset, scores: pd.DataFrame) -> list[str | Plot 
         _plot(7, trial_plots.measured_and_predicted(run, row), f"At {float(run['time'][row]):g} s. Dots are sensors."),
         _plot(8, trial_plots.worst_rods(run), "The rod with the greatest relative error."),
         _plot(9, trial_plots.errors_over_time(run), "The hidden rods' errors over time."),
-        _plot(10, trial_plots.error_map(run, scoring.percent_errors(run), "%"), "Errors averaged over time."),
+        _plot(10, trial_plots.error_map(run, scoring.percent_errors(run), "%"), "Mean errors; the scales differ."),
     ]
 
 

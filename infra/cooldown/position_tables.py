@@ -27,6 +27,7 @@ _SPELLINGS = {
 }
 _LENGTH_OR_ANGLE = "[mc]?m|km|in|inch|ft|px|pixels?|deg|degrees?|rad"
 NAMING = re.compile(r"(?:rod|sensor|body|pebble|block|channel|thermocouple|tc)(?:_.*)?|name|id|label|tag")
+_SUMMARY = r"(?i)(?:grand )?(?:totals?|sum|mean|average):?"
 _TRUTHS = dict.fromkeys(["1", "true", "yes", "y", "x"], True) | dict.fromkeys(["0", "false", "no", "n", ""], False)
 
 
@@ -35,6 +36,7 @@ class PositionTable:
     path: Path
     geometry: xr.Dataset  # x, y and, where given, z, radius and on_wall, along `rod`
     namings: list[list[str]]  # each column that could hold the bodies' names, the likeliest first
+    notes: list[str]  # what was left out
 
     def named(self, names: list[str]) -> xr.Dataset:
         distinct, counts = np.unique(names, return_counts=True)
@@ -53,8 +55,10 @@ def read_position_table(path: Path) -> PositionTable:
     table = read_table(path, _is_header, needs="the positions' columns, such as: sensor, x [mm], y [mm]")
     columns = _geometry_columns(table.columns, path)
     planar = [columns[name] for name in (("x", "y") if "x" in columns else ("r", "angle"))]
-    rows = ~(table.is_blank(planar[0]) & table.is_blank(planar[1]))  # the rest are remarks
-    table = replace(table, frame=table.frame[rows], overfull=table.overfull[rows])
+    remarks = table.is_blank(planar[0]) & table.is_blank(planar[1])
+    for column in table.columns:
+        remarks |= table.text(column).str.fullmatch(_SUMMARY).to_numpy(dtype=bool)
+    table, notes = without_rows(table, remarks, "place no body")
     if not len(table):
         raise InputError(f"{path} gives no position below its header. Fill in '{planar[0].header}'.")
     check_size(1, len(table))
@@ -63,7 +67,16 @@ def read_position_table(path: Path) -> PositionTable:
     others = [column for column in table.columns if column.position not in used]
     others.sort(key=lambda column: (not NAMING.fullmatch(column.name), not column.header))
     filled = {name: column for name, column in columns.items() if not table.is_blank(column).all() or column in planar}
-    return PositionTable(path, _geometry(table, filled), [table.text(column).tolist() for column in others])
+    return PositionTable(path, _geometry(table, filled), [table.text(column).tolist() for column in others], notes)
+
+
+def without_rows(table: Table, dropped: Mask, reason: str) -> tuple[Table, list[str]]:
+    """The other rows, and a note for the user if any are dropped."""
+    if not dropped.any():
+        return table, []
+    lines = table.lines[dropped]
+    note = f"Rows of {table.path.name} that {reason} were left out: {len(lines):,}, from line {lines[0]}."
+    return replace(table, frame=table.frame[~dropped], overfull=table.overfull[~dropped]), [note]
 
 
 def _is_header(columns: list[Column]) -> bool:

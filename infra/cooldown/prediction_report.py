@@ -17,7 +17,7 @@ from ..report import Grid, Plot, Report, Section
 from . import maps, trial_plots
 from .maps import Scale
 
-MAX_BODIES_IN_A_GRAPH = 1_000
+MAX_IN_A_GRAPH, MAX_IN_A_SOLID_GRAPH = 1_000, 100  # bodies; with more, the picture is a tangle
 _MOST_NAMED = 6
 
 Blocks = list[str | Plot | Grid]
@@ -29,16 +29,20 @@ def prediction_report(
     scored: xr.Dataset,
     svrs: Mapping[str, SVRParameters],
     refusals: Mapping[str, str],
+    *,
+    causal: bool,
 ) -> Report:
-    """`readings` has complete geometry, and `refusals` says why a method is missing from the `scored` trial."""
+    """`readings` are the healthy ones, with complete geometry. `refusals` says why a method is not in `scored`."""
     table = scoring.scores(scored).dropna(how="all")
     faults = fault_table(prediction)
     notes = list(readings.attrs.get("notes", []))
-    sections = {
+    if causal:
+        notes.append("Each estimate uses only the readings up to its own time; the SVR still sees later ones.")
+    sections: dict[str, Blocks] = {
         "The hottest body": [_hottest_plot(readings, prediction)],
         "The temperature field": _field_plots(readings, prediction),
         "Errors on held-out sensors": _trial_blocks(scored, table, svrs, refusals),
-        "Sensors": _sensor_blocks(readings, prediction, faults),
+        "Sensors": _sensor_blocks(prediction, faults),
         "The contact graph": _graph_blocks(readings),
     }
     return Report(
@@ -108,7 +112,8 @@ def _key_figures(
     figures = {
         "Hottest body, at its peak": _hottest_at(prediction, _peak_row(prediction))[1],
         "Hottest body, at the end": _hottest_at(prediction, -1)[1],
-        "Bodies": f"{readings.sizes['rod']:,}, of which {sensors:,} measured and {len(faults):,} flagged",
+        "Bodies": f"{readings.sizes['rod']:,}, of which {sensors:,} measured",
+        "Flagged sensors": f"{len(faults):,}",
     }
     for method, row in table.drop(scoring.INVERSE_DISTANCE, errors="ignore").iterrows():
         figures[f"Held-out error: {method}"] = f"{row[scoring.MEAN_KELVIN]:.3g} K ({row[scoring.MEAN_PERCENT]:.2f}%)"
@@ -117,28 +122,31 @@ def _key_figures(
 
 def _hottest_plot(readings: xr.Dataset, prediction: xr.Dataset) -> Plot:
     time, time_label = trial_plots.time_axis(prediction)
-    figure, axes = new_figure()
-    low, high = prediction["hottest_low"].values, prediction["hottest_high"].values
-    axes.fill_between(time, low, high, color=VERMILION, alpha=0.25, linewidth=0, label="95% band")
-    axes.plot(time, prediction["hottest"].values, color=VERMILION, label="Hottest body")
-    healthy = readings["temperature"].where(prediction["fault"].values[None] == 0)
-    axes.plot(time, healthy.max("rod"), color="black", linestyle=":", label="Hottest healthy sensor")
-    axes.plot(time, healthy.min("rod"), color=GREY, linewidth=0.8, label="Coldest healthy sensor")
-    axes.set(xlabel=time_label, ylabel="Temperature [K]")
-    axes.legend()
-    return Plot.of(figure, "The hottest body at each time, whether or not it has a sensor.")
+    figure, (whole, close) = new_figure(2, size=(8, 5.2), sharex=True, height_ratios=[2, 1])
+    hottest, low, high = (prediction[name].values for name in ("hottest", "hottest_low", "hottest_high"))
+    hottest_read = readings["temperature"].max("rod").values
+    for axes, base in ((whole, 0), (close, hottest)):
+        axes.fill_between(time, low - base, high - base, color=VERMILION, alpha=0.25, linewidth=0, label="95% band")
+        axes.plot(time, hottest - base, color=VERMILION, label="Hottest body")
+        axes.plot(time, hottest_read - base, color="black", linestyle=":", label="Hottest healthy sensor")
+    whole.plot(time, readings["temperature"].min("rod"), color=GREY, linewidth=0.8, label="Coldest healthy sensor")
+    whole.set_ylabel("Temperature [K]")
+    whole.legend()
+    close.set(xlabel=time_label, ylabel="Less the hottest [K]")
+    return Plot.of(figure, "The hottest body at each time, whether or not it has a sensor. Below, its band enlarged.")
 
 
 def _field_plots(readings: xr.Dataset, prediction: xr.Dataset) -> Blocks:
     row = int((readings["temperature"].max("rod") - readings["temperature"].min("rod")).argmax("time"))
     moment = prediction.isel(time=row)
     temperature, reach = moment["corrected"].values, scoring.BAND * moment["uncertainty"].values
+    reach[(moment["fault_time"] <= moment["time"]).values] = np.nan  # theirs spans the faulty reading too
     sensors = readings["temperature"][row].notnull().values
     fields = [("Temperature", temperature, Scale.spanning("Temperature [K]", TEMPERATURE_MAP, temperature))]
     if is_fully_measured(readings):
         sensors[:] = False  # a dot on every body would say nothing
     else:
-        fields.append(("Uncertainty", reach, Scale("95% band, to either side [K]", MAGNITUDE_MAP, 0, reach.max())))
+        fields.append(("Uncertainty", reach, Scale.spanning("95% band, ± [K]", MAGNITUDE_MAP, reach, np.zeros(1))))
 
     where = ", in slices through the hottest body" if maps.is_solid(readings) else ""
     when = f"at {float(moment['time']):,.0f} s, when the readings differ most{where}."
@@ -180,43 +188,44 @@ def _trial_blocks(
         Plot.of(trial_plots.errors_over_time(scored), "The held-out bodies' errors over time."),
         Plot.of(
             trial_plots.error_map(scored, scoring.signed_errors(scored), "K"),
-            "Each held-out body's error, averaged over time. Blue is predicted too cold, and red too hot.",
+            "Each held-out body's error, averaged over time; blue is predicted too cold. The scales differ.",
         ),
     ]
 
 
 def _protocol(scored: xr.Dataset) -> str:
     count, opening = int((scored["fold"] >= 0).sum()), float(scored["opening"] - scored["time"][0])
-    period = f"after the first {opening:,.3g} s" if opening else "throughout"
-    rounds = f"In {fold_count(scored)} rounds, each of {count:,} sensors was hidden once"
+    period = f"after the first {opening:,.3g} s" if opening else "for the whole recording"
+    rounds = f"In {fold_count(scored)} rounds, {count:,} sensors were hidden in turn"
     if fold_count(scored) == 1:
         rounds = f"Nearly every body is measured, so, as in the paper, {count:,} random ones were hidden"
     return (
-        f"{rounds} {period}. Each method predicted them from the rest, at {scored.sizes['time']:,} times. "
+        f"{rounds} {period}. Each method predicted them from the rest, at {scored.sizes['time']:,} of the times. "
         "The prediction above uses every healthy sensor."
     )
 
 
-def _sensor_blocks(readings: xr.Dataset, prediction: xr.Dataset, faults: pd.DataFrame) -> Blocks:
+def _sensor_blocks(prediction: xr.Dataset, faults: pd.DataFrame) -> Blocks:
     if faults.empty:
         return []
     time, time_label = trial_plots.time_axis(prediction)
     rods = np.flatnonzero(prediction["fault"].values)[:3]
     figure, (row,) = new_figure(1, len(rods), size=(1 + 3.4 * len(rods), 3.3), squeeze=False, sharey=True)
     for axes, rod in zip(row, rods, strict=True):
-        axes.plot(time, readings["temperature"][:, rod], color="black", label="As read")
+        axes.plot(time, prediction["temperature"][:, rod], color="black", label="As read")
         axes.plot(time, prediction["corrected"][:, rod], color=BLUE, linestyle="--", label="As used")
         axes.set(title=plain(labels(prediction)[rod]), xlabel=time_label)
     row[0].set_ylabel("Temperature [K]")
     row[0].legend()
     return [
+        "A real hot spot at one sensor looks like a drift, so the hottest body's band still covers drifting readings.",
         Grid.of(faults, "Flagged sensors. From the time given, an estimate stands in for their readings."),
         Plot.of(figure, "The first flagged sensors' readings, beside what the others imply."),
     ]
 
 
 def _graph_blocks(readings: xr.Dataset) -> Blocks:
-    if not 3 <= readings.sizes["rod"] <= MAX_BODIES_IN_A_GRAPH:
+    if not 3 <= readings.sizes["rod"] <= (MAX_IN_A_SOLID_GRAPH if maps.is_solid(readings) else MAX_IN_A_GRAPH):
         return []
     caption = (
         f"The {readings.sizes['contact']:,} contacts that the SVR works on. In the embedding, which comes from the "

@@ -89,12 +89,12 @@ def errors_over_time(scored: xr.Dataset) -> Figure:
 
 
 def error_map(scored: xr.Dataset, errors: xr.DataArray, unit: str) -> Figure:
-    """Each hidden body's error, with its sign, averaged over time."""
+    """Each hidden body's error, with its sign, averaged over time. Each method has its own scale."""
     panels = {method: errors.sel({"method": method}).mean("time").values for method in pictured_methods(scored)}
-    limit = float(np.nanmax(np.abs(list(panels.values())))) or 1.0
-    scale = Scale(f"Predicted − measured [{unit}]", SIGNED_MAP, -limit, limit)
-    return side_by_side(scored, panels, scale, marked=_always_known(scored))
+    limits = [float(np.nanmax(np.abs(means))) or 1.0 for means in panels.values()]
+    scales = [Scale(f"Predicted − measured [{unit}]", SIGNED_MAP, -limit, limit) for limit in limits]
+    return side_by_side(scored, panels, scales, marked=_always_known(scored))
 
 
 def _always_known(scored: xr.Dataset) -> Mask:
-    return np.asarray((scored["fold"] < 0) & scored["temperature"].notnull().any("time"))
+    return np.asarray((scored["fold"] < 0) & (scored["temperature"].notnull().mean("time") > 0.5))

@@ -2,8 +2,7 @@
 
 import numpy as np
 import xarray as xr
-from scipy.sparse import coo_array, csr_array, eye_array
-from scipy.sparse.csgraph import laplacian
+from scipy.sparse import coo_array, csr_array, diags_array, eye_array
 from scipy.sparse.linalg import eigsh
 from scipy.special import ive
 
@@ -22,7 +21,8 @@ def graph_laplacian(series: xr.Dataset, wall_weight: float) -> csr_array:
     edges = np.concatenate([series["contacts"].values, np.column_stack([outer, np.full(len(outer), bodies)])])
     weights = np.concatenate([series["weight"].values, np.full(len(outer), wall_weight)]).astype(float)
     one_way = coo_array((weights, tuple(edges.T)), shape=(bodies + 1, bodies + 1))
-    return csr_array(laplacian(one_way + one_way.T))
+    adjacency = one_way + one_way.T
+    return csr_array(diags_array(adjacency.sum(axis=0)) - adjacency)
 
 
 def diffusion_columns(laplacian: csr_array, sigma: float, nodes: Integers) -> Array:

@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 import xarray as xr
 from scipy.interpolate import make_interp_spline
+from threadpoolctl import threadpool_limits
 
 from ...errors import InputError
 from ...physics.arrays import Array, Integers, Mask
@@ -20,14 +21,18 @@ MAX_FACTOR_SIZE = 500_000_000  # about steps × sensors²: 4 GB
 
 @dataclass(frozen=True)
 class SVRParameters:
-    """The paper's Table 2, by default for its 68 rods. The table has no units: these are the ones that reproduce it."""
+    """The paper's Table 2, by default for its 68 rods. The table has no units: these are the ones that reproduce it.
+
+    Its θ₀ of 0.0095 is unexplained. A room's temperature gives the same fit on a hot rig, whose surroundings' samples
+    all sit at their cap, and does not drag cool sensors toward absolute zero.
+    """
 
     sigma: float = 2.1  # [-] how far the kernel diffuses along the graph
     tau: float = 2.1  # [s] how long it remembers
     C: float = 5e3  # [K] cap on each sample's coefficient
     epsilon: float = 1.1  # [K] errors smaller than this cost nothing
     l0: float = 0.625  # [-] weight of the edge from an outer body to the surroundings
-    theta0: float = 0.0095  # [K] the surroundings, where the series does not give them
+    theta0: float = 296.0  # [K] the surroundings, where the series does not give them
     step: float = 1.0  # [s] the sampling interval for which C is meant
 
     def __post_init__(self) -> None:
@@ -89,7 +94,8 @@ def fit_svr(time: Array, samples: Array, spatial: Array, parameters: SVRParamete
 
     kernel = MarkovKernel(spatial[np.ix_(longest_lived, longest_lived)], step_times, parameters.tau, measured)
     caps = np.repeat(parameters.C * sample_weights(step_times, parameters), measured.sum(axis=1))
-    coefficients, bias = solve_dual(kernel, samples[measured], caps, parameters.epsilon)
+    with threadpool_limits(1):  # the filter's products are too small for threads to pay
+        coefficients, bias = solve_dual(kernel, samples[measured], caps, parameters.epsilon)
 
     sources = kernel.spread_in_time(coefficients)[:, np.argsort(longest_lived)]
     if len(step_times) < len(time):

@@ -13,10 +13,11 @@ from .svr import SVRParameters, fit_svr, training_set
 from .trials import MIN_SENSORS, fold_count, hidden, in_turn, thinned
 
 # Each range holds the paper's value. With l0 = 0 the surroundings play no part, as suits a room or a field.
-SIGMAS = (1.0, 2.1, 4.5, 10.0)
+SIGMAS = (1.0, 2.1, 4.5, 10.0, 25.0)
 WALL_WEIGHTS = (0.0, 0.1, 0.625)
-CAPS = (500.0, 1500.0, 5000.0, 15000.0)
-TUNING_TIMES = 40
+CAPS = (5e2, 1.5e3, 5e3, 1.5e4, 5e4, 1.5e5, 5e5, 1.5e6)  # a wider kernel is also lower, and needs a higher cap
+OVERSHOOT = 1.1
+TUNING_TIMES = 30
 
 Verdict = tuple[float, SVRParameters]  # the mean error [K] that these parameters gave
 
@@ -43,7 +44,7 @@ def candidate_kernels(**fixed: float) -> list[SVRParameters]:
 
 
 def best_cap(trial: xr.Dataset, parameters: SVRParameters, caps: tuple[float, ...] = CAPS) -> Verdict:
-    """Try each C with one diffusion kernel, which on a large graph costs more than the fits do."""
+    """Raise C until the fit overshoots, with one diffusion kernel: on a large graph that costs more than the fits."""
     nodes, samples = training_set(trial, parameters.theta0)
     spatial = diffusion_columns(graph_laplacian(trial, parameters.l0), parameters.sigma, nodes)[nodes]
     rounds = [np.pad(hidden(trial, fold), [(0, 0), (0, 1)])[:, nodes] for fold in range(fold_count(trial))]
@@ -56,7 +57,12 @@ def best_cap(trial: xr.Dataset, parameters: SVRParameters, caps: tuple[float, ..
             errors.append((sources @ spatial + bias - samples)[withheld])
         return float(np.abs(np.concatenate(errors)).mean()), candidate
 
-    return best_of([judge(replace(parameters, C=cap)) for cap in caps])
+    verdicts: list[Verdict] = []
+    for cap in caps:
+        verdicts.append(judge(replace(parameters, C=cap)))
+        if verdicts[-1][0] > OVERSHOOT * best_of(verdicts)[0]:
+            break
+    return best_of(verdicts)
 
 
 def best_of(verdicts: list[Verdict]) -> Verdict:

@@ -112,7 +112,8 @@ def _nearest_distances(points: Array) -> Array:
     places, place_of = np.unique(points, axis=0, return_inverse=True)
     if len(places) == 1:
         return np.ones(len(points))
-    return np.asarray(KDTree(places).query(places, k=2)[0])[place_of.ravel(), 1]
+    distances, _ = KDTree(places).query(places, k=2)
+    return np.take(np.asarray(distances)[:, 1], place_of.ravel())
 
 
 def _flattened(points: Array, thickness: float) -> Array:

@@ -68,7 +68,7 @@ def try_method(round_: Round, svrs: Mapping[str, SVRParameters], causal: bool, w
 
 
 def describe(
-    outcomes: Mapping[Round, str | None], svrs: Mapping[str, SVRParameters], work: Path, out: Path
+    outcomes: Mapping[Round, str | None], svrs: Mapping[str, SVRParameters], causal: bool, work: Path, out: Path
 ) -> dict[str, Any]:
     """Write the scores, and return the report."""
     refusals = {method: reason for (method, _), reason in outcomes.items() if reason}
@@ -78,8 +78,8 @@ def describe(
             attempts.setdefault(method, []).append(np.load(_attempt_path((method, fold), work)))
     scored = with_attempts(_with_geometry(_open(work, "trial"), work), attempts)
     write_scores(scores(scored), out)
-    readings, prediction = _with_geometry(_open(work, "readings"), work), open_store(out / "prediction.zarr")
-    return prediction_report(readings, prediction, scored, svrs, refusals).model_dump()
+    readings, prediction = _with_geometry(_healthy(work, out), work), open_store(out / "prediction.zarr")
+    return prediction_report(readings, prediction, scored, svrs, refusals, causal=causal).model_dump()
 
 
 def _open(work: Path, name: str) -> xr.Dataset:

@@ -1,5 +1,6 @@
 """The cooldown paper's experiments, each rerun from a simulated film."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,8 @@ from ...physics.cooldown.simulator import simulate
 Experiment = tuple[str, int]  # a rig, and the seed of its packing and of the choice of hidden rods
 
 SEVEN_RODS_OPENING = 300.0  # s
-_CAMERAS = {SEVEN: Camera(width=96, height=96, dead_pixels=2), SIXTY_EIGHT: Camera(width=200, height=200)}
-_TABLE_2 = {SEVEN: SEVEN_RODS, SIXTY_EIGHT: SIXTY_EIGHT_RODS}
+_CAMERAS = {SEVEN: Camera().but(width=96, height=96, dead_pixels=2), SIXTY_EIGHT: Camera().but(width=200, height=200)}
+_TABLE_2 = {SEVEN: replace(SEVEN_RODS, theta0=0.0095), SIXTY_EIGHT: replace(SIXTY_EIGHT_RODS, theta0=0.0095)}
 
 
 def rerun(experiment: Experiment, work: Path) -> None:

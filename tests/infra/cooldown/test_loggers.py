@@ -74,6 +74,7 @@ def test_a_log_as_people_save_it(load, log):
         "place,id,x_mm,y_mm\nleft,TC1,0,0\nright,TC2,10,0\ntop,TC3,0,10\n",
         "sensor,r [mm],angle [deg]\nTC1,0,0\nTC2,10,0\nTC3,10,90\n",
         ",pos x,pos y,z\nTC1,0,0,\nTC2,10,0,\nTC3,0,10,\n",
+        POSITIONS + "Total,10,10\n",
         "rod,x,y\n1,0,0\n2,10,0\n3,0,10\n",
     ],
 )
@@ -126,6 +127,7 @@ def test_whatever_is_left_out_or_assumed_is_noted(load):
     [
         (POSITIONS, LOG, "Is it the logger's file"),
         ("", POSITIONS, "empty"),
+        ("TC1,TC2\n500,600\n", POSITIONS, "no column of times"),
         ("time,TC1\n0,500\n1,40\n", POSITIONS, "--unit degC"),
         ("time,TC1 [mV]\n0,5\n", POSITIONS, r"column 'TC1 \[mV\]'"),
         ("time,TC1 [K]\n0,500 K\n", POSITIONS, "no temperatures, only cells like '500 K'"),

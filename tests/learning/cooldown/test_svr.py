@@ -132,7 +132,7 @@ def test_the_diffusion_columns_are_those_of_the_matrix_exponential(sigma, l0):
 
 def test_tuning_repairs_parameters_that_do_not_suit_the_data_and_keeps_given_ones():
     points = np.random.default_rng(0).uniform(0, 1, (2, 30))
-    room = 295 + np.outer(np.arange(6), points[0])  # nothing is lost at its edges, as the paper's l0 assumes
+    room = 400 + np.outer(np.arange(6), points[0])  # nothing is lost at its edges, as the paper's l0 assumes
     coordinates = {"time": 60.0 * np.arange(6), "x": ("rod", points[0]), "y": ("rod", points[1])}
     series = xr.Dataset({"temperature": (("time", "rod"), np.where(np.arange(30) % 3, room, np.nan))}, coordinates)
     tuned = hotleg.reconstruct(series, method="svr", tune=True, epsilon=0.05, sigma=2.1)
