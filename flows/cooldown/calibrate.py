@@ -10,7 +10,7 @@ from ..steps import on_cluster, publish
 from ..workflow import workflow
 
 
-@workflow("calibrate")
+@workflow("cooldown calibrate")
 def calibrate(
     with_window: Path,
     without_window: Path,

@@ -9,7 +9,7 @@ from ..steps import fan_out, on_cluster, publish
 from ..workflow import workflow
 
 
-@workflow("ingest")
+@workflow("cooldown ingest")
 def ingest(recording: Path, out: Path, calibration: Overrides = AS_STORED) -> None:
     """Store a recording's raw counts, its calibration and its temperatures, with faulty pixels masked and counted."""
     runs = on_cluster("Indexing the recording", lay_out, recording, calibration, out)

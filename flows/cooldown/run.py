@@ -13,7 +13,7 @@ from .ingest import ingest
 from .predict import predict
 
 
-@workflow("run")
+@workflow("cooldown run")
 def run(
     recording: Path, out: Path, calibration: Overrides = AS_STORED, rods: Path | None = None, seed: int = 0
 ) -> None:

@@ -10,7 +10,7 @@ from ..steps import fan_out, on_cluster, publish
 from ..workflow import workflow
 
 
-@workflow("simulate")
+@workflow("cooldown simulate")
 def simulate(rig: Rig | str, out: Path, camera: Camera | None = None, seed: int = 0) -> None:
     """Pack the bodies, let them cool, log some of them, and, if they are rods, film them."""
     rig = rig_named(rig) if isinstance(rig, str) else rig

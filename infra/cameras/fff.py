@@ -45,9 +45,9 @@ _CAMERA_FIELDS = {
 }
 CAMERA_FIELDS = list(_CAMERA_FIELDS)
 _CAMERA_SIZE = 0x38C
-_CAMERA_LAYOUTS = {
-    order: np.dtype({name: (order + kind, offset) for name, (offset, kind) in _CAMERA_FIELDS.items()}) for order in "<>"
-}
+_CAMERA_OFFSETS, _CAMERA_FORMATS = zip(*_CAMERA_FIELDS.values(), strict=True)
+_CAMERA_LAYOUT = np.dtype({"names": CAMERA_FIELDS, "offsets": _CAMERA_OFFSETS, "formats": _CAMERA_FORMATS})
+_CAMERA_LAYOUTS = {"<": _CAMERA_LAYOUT.newbyteorder("<"), ">": _CAMERA_LAYOUT.newbyteorder(">")}
 
 
 class Pixels(NamedTuple):
@@ -153,7 +153,7 @@ def _read_camera(stream: BinaryIO, record: range, size: int) -> tuple[float, ...
         return None
     data = read_at(stream, record.start, min(len(record), _CAMERA_SIZE)).ljust(_CAMERA_SIZE, b"\0")
     order = _BYTE_ORDERS.get(data[:2])
-    return np.frombuffer(data, _CAMERA_LAYOUTS[order]).item() if order else None
+    return tuple(np.frombuffer(data, _CAMERA_LAYOUTS[order]).item()) if order else None
 
 
 def _is_plain(payload: bytes) -> bool:

@@ -20,7 +20,7 @@ _START_OF_IMAGE, _APP1, _START_OF_SCAN = b"\xff\xd8", b"\xff\xe1", b"\xff\xda"
 
 
 def open_sequence(path: Path) -> Clip:
-    return _clip(path, partial(path.open, "rb"))
+    return _clip(path, partial(_whole_file, path))
 
 
 def open_jpeg(path: Path) -> Clip:
@@ -106,6 +106,10 @@ def _read(opener: Callable[[], BinaryIO], places: list[Pixels], numbers: Integer
         for number, frame in zip(numbers, counts, strict=True):
             decode(stream, places[number], frame)
     return counts
+
+
+def _whole_file(path: Path) -> BinaryIO:
+    return path.open("rb")
 
 
 def _embedded_block(path: Path) -> BinaryIO:

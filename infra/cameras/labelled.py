@@ -1,11 +1,13 @@
 """Recordings whose arrays have names: NetCDF, Zarr and .npz, hotleg's own stacks among them."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 import zarr
+from numpy.typing import ArrayLike
 
 from ...errors import InputError
 from ...physics.arrays import Array
@@ -47,10 +49,11 @@ def open_npz(path: Path) -> Clip:
 
 def _clip(path: Path, dataset: xr.Dataset) -> Clip:
     frames = _frames(path, dataset)
+    settings: Mapping[str, ArrayLike]
     if frames.name in RAW_NAMES and _is_calibrated(dataset):
         settings = {name: dataset[name].values for name in SETTING_UNITS if name in dataset}
     else:
-        settings = dict(stated_scale(str(frames.attrs.get("units", "K" if _is_kelvin(frames) else ""))))
+        settings = stated_scale(str(frames.attrs.get("units", "K" if _is_kelvin(frames) else "")))
     dead = None
     if dataset.attrs.get("hotleg_kind") == STACK:
         dead = dataset["dead"].values if "dead" in dataset else np.zeros(frames.shape[1:], bool)

@@ -35,7 +35,7 @@ class Overrides(BaseModel):
     unit: str | None = None
     band_start: float | None = None
     band_end: float | None = None
-    frame_rate: float | None = Field(None, gt=0)
+    frame_rate: float | None = Field(default=None, gt=0)
 
 
 AS_STORED = Overrides()

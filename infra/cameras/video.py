@@ -23,6 +23,7 @@ from .options import AS_STORED, Overrides, calibrations_of
 from .screening import read_intact, repeats, timeline, warn
 
 SAMPLES = 20  # frames in which to look for stuck pixels and clipping
+SAMPLED_PIXELS = 1 << 25
 MAX_LOSSES = 20  # that are spelled out
 
 
@@ -141,7 +142,8 @@ class Video:
 
     def _inspected(self, *, scaled: bool) -> Self:
         """With the faults that only the pictures show."""
-        positions = np.unique(np.linspace(0, len(self.numbers) - 1, SAMPLES).round().astype(int))
+        samples = min(SAMPLES, max(5, SAMPLED_PIXELS // self.dead.size))
+        positions = np.unique(np.linspace(0, len(self.numbers) - 1, samples).round().astype(int))
         readings, faults = read_intact(self.clip, self.numbers[positions])
         if len(faults) == len(positions):
             raise InputError(f"{self.path} cannot be decoded ({next(iter(faults.values()))}). Export it again.")

@@ -18,16 +18,20 @@ WALL_WIDTH = 0.09  # the tube's thickness over its inner radius
 class Camera(Adjustable):
     """How a bundle is filmed. Lengths are in pixels and temperatures in K."""
 
-    width: int = Field(320, ge=16, le=4096)
-    height: int = Field(240, ge=16, le=4096)
-    fill: float = Field(0.85, gt=0, le=1, description="the tube's inner diameter over the frame's shorter side")
-    blur: float = Field(1.0, ge=0, le=20, description="deviation of the lens's point spread")
-    noise: float = Field(1.5, ge=0, le=100, description="deviation of one pixel")
-    gap_contrast: float = Field(-60.0, ge=-200, le=200, description="how much hotter than the rods the gaps look")
-    drift_x: float = Field(0.0, ge=-500, le=500, description="how far right the scene has moved by the last frame")
-    drift_y: float = Field(0.0, ge=-500, le=500, description="how far down")
-    dead_pixels: int = Field(20, ge=0, le=100_000)
-    dead_reading: float | None = Field(None, description="what a dead pixel reads; by default it is masked")
+    width: int = Field(default=320, ge=16, le=4096)
+    height: int = Field(default=240, ge=16, le=4096)
+    fill: float = Field(default=0.85, gt=0, le=1, description="the tube's inner diameter over the frame's shorter side")
+    blur: float = Field(default=1.0, ge=0, le=20, description="deviation of the lens's point spread")
+    noise: float = Field(default=1.5, ge=0, le=100, description="deviation of one pixel")
+    gap_contrast: float = Field(
+        default=-60.0, ge=-200, le=200, description="how much hotter than the rods the gaps look"
+    )
+    drift_x: float = Field(
+        default=0.0, ge=-500, le=500, description="how far right the scene has moved by the last frame"
+    )
+    drift_y: float = Field(default=0.0, ge=-500, le=500, description="how far down")
+    dead_pixels: int = Field(default=20, ge=0, le=100_000)
+    dead_reading: float | None = Field(default=None, description="what a dead pixel reads; by default it is masked")
 
 
 def camera_for(rig: Rig) -> Camera:
@@ -89,7 +93,7 @@ def _tube_radius(camera: Camera) -> float:
 
 
 def _centre(camera: Camera) -> Array:
-    return (np.array([camera.width, camera.height]) - 1) / 2
+    return np.array([(camera.width - 1) / 2, (camera.height - 1) / 2])
 
 
 def _scene(rods: xr.Dataset, camera: Camera, margin: int) -> sparse.csr_array:
@@ -127,7 +131,7 @@ def _scene(rods: xr.Dataset, camera: Camera, margin: int) -> sparse.csr_array:
 
 def _coverage(depth: Array) -> Array:
     """The share of a pixel that a shape covers, from how far inside its edge the pixel's centre lies."""
-    return np.clip(depth + 0.5, 0, 1)
+    return np.asarray(np.clip(depth + 0.5, 0, 1))
 
 
 def _crop(canvas: Array, corner: Array, camera: Camera) -> Array:
@@ -135,4 +139,4 @@ def _crop(canvas: Array, corner: Array, camera: Camera) -> Array:
     (row, down), (column, right) = (divmod(float(position), 1) for position in corner)
     window = canvas[int(row) :, int(column) :][: camera.height + 1, : camera.width + 1]
     window = window[:-1] + down * np.diff(window, axis=0)
-    return window[:, :-1] + right * np.diff(window, axis=1)
+    return np.asarray(window[:, :-1] + right * np.diff(window, axis=1))

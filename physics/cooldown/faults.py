@@ -26,7 +26,7 @@ def stuck_pixels(frames: Array) -> Mask:
         evidence[repeated] -= np.log(chance[repeated])
         evidence[changed] = 0
         stuck |= evidence > np.log(STUCK_ODDS)
-    return stuck & (stuck.sum() <= max(1, MAX_STUCK * stuck.size))
+    return stuck if stuck.sum() <= max(1, MAX_STUCK * stuck.size) else np.zeros_like(stuck)
 
 
 def clipping_level(frames: Array) -> float:

@@ -188,8 +188,12 @@ class Calibration:
     @classmethod
     def of(cls, settings: Mapping[str, float]) -> Self:
         """From the fields of its parts, by name."""
-        parts = Planck if "planck_b" in settings else Band, Optics, Limits
-        return cls(*(part(**{f.name: settings[f.name] for f in fields(part) if f.name in settings}) for part in parts))
+
+        def given(part: type[Planck | Band | Optics | Limits]) -> dict[str, float]:
+            return {field.name: settings[field.name] for field in fields(part) if field.name in settings}
+
+        detector = Planck if "planck_b" in settings else Band
+        return cls(detector(**given(detector)), Optics(**given(Optics)), Limits(**given(Limits)))
 
     @property
     def settings(self) -> dict[str, float]:
@@ -213,11 +217,11 @@ class Calibration:
         38.367
         """
         if readings.dtype == np.uint16:
-            return np.take(_table(self), readings, mode="wrap")  # every count is in the table: skip the bounds check
+            return _table(self).take(readings.view(np.uint16), mode="wrap")  # skips the bounds check
         return self._convert(readings)
 
     def _convert(self, readings: Array | Integers) -> Array:
-        values = readings.astype(np.float64)
+        values: Array = readings.astype(np.float64)
         if isinstance(self.detector, Band) and not self.optics.layers:
             kelvin = values * self.detector.scale + self.detector.offset
         else:

@@ -41,29 +41,39 @@ class Rig(Adjustable):
     """
 
     bodies: Literal["rods", "pebbles", "blocks"] = "rods"
-    count: int = Field(68, ge=2, le=MAX_BODIES)
-    radius: float = Field(2.44e-3, ge=1e-3, le=1, description="m; half the width across the flats for a block")
-    size_ratio: float = Field(1.0, ge=1, le=3, description="every other rod or pebble is this many times as wide")
-    heat_capacity: float = Field(1750 * 1250.0, ge=1e5, description="J/(m³ K)")
-    contact_conductance: float = Field(2.0, ge=0, le=1e3, description="W/K, the median of one contact")
-    contact_spread: float = Field(0.7, ge=0, le=2, description="deviation of the logarithm of that conductance")
-    radiation: float = Field(0.7, ge=0, le=1, description="exchange factor between surfaces that face each other")
+    count: int = Field(default=68, ge=2, le=MAX_BODIES)
+    radius: float = Field(default=2.44e-3, ge=1e-3, le=1, description="m; half the width across the flats for a block")
+    size_ratio: float = Field(
+        default=1.0, ge=1, le=3, description="every other rod or pebble is this many times as wide"
+    )
+    heat_capacity: float = Field(default=1750 * 1250.0, ge=1e5, description="J/(m³ K)")
+    contact_conductance: float = Field(default=2.0, ge=0, le=1e3, description="W/K, the median of one contact")
+    contact_spread: float = Field(default=0.7, ge=0, le=2, description="deviation of the logarithm of that conductance")
+    radiation: float = Field(
+        default=0.7, ge=0, le=1, description="exchange factor between surfaces that face each other"
+    )
 
-    wall_thickness: float = Field(2e-3, ge=1e-4, le=2, description="m")
-    wall_heat_capacity: float = Field(2500 * 750.0, ge=1e5, description="J/(m³ K)")
-    wall_conductivity: float = Field(1.4, ge=0, le=500, description="W/(m K)")
-    wall_emissivity: float = Field(0.93, ge=0, le=1)
-    wall_cooling: float = Field(32.0, ge=0, le=1e4, description="W/(m² K), from the wall to the surroundings")
-    wall_unevenness: float = Field(0.4, ge=0, le=2, description="deviation of the logarithm of the wall's losses")
+    wall_thickness: float = Field(default=2e-3, ge=1e-4, le=2, description="m")
+    wall_heat_capacity: float = Field(default=2500 * 750.0, ge=1e5, description="J/(m³ K)")
+    wall_conductivity: float = Field(default=1.4, ge=0, le=500, description="W/(m K)")
+    wall_emissivity: float = Field(default=0.93, ge=0, le=1)
+    wall_cooling: float = Field(default=32.0, ge=0, le=1e4, description="W/(m² K), from the wall to the surroundings")
+    wall_unevenness: float = Field(
+        default=0.4, ge=0, le=2, description="deviation of the logarithm of the wall's losses"
+    )
 
-    start_temperature: float = Field(1200.0, ge=200, le=2500, description="K")
-    start_spread: float = Field(2.0, ge=0, le=30, description="K, deviation between bodies")
-    surroundings: float = Field(296.0, ge=200, le=2500, description="K")
-    power_density: float = Field(0.0, ge=0, le=2e7, description="W/m³ of solid before shutdown; sets the decay heat")
+    start_temperature: float = Field(default=1200.0, ge=200, le=2500, description="K")
+    start_spread: float = Field(default=2.0, ge=0, le=30, description="K, deviation between bodies")
+    surroundings: float = Field(default=296.0, ge=200, le=2500, description="K")
+    power_density: float = Field(
+        default=0.0, ge=0, le=2e7, description="W/m³ of solid before shutdown; sets the decay heat"
+    )
 
-    duration: float = Field(450.0, gt=0, le=1e7, description="s")
-    interval: float = Field(1.0, ge=1e-4, description="s between readings")
-    sensors: int | None = Field(None, ge=1, le=2_000, description="bodies that are logged; else half, up to 200")
+    duration: float = Field(default=450.0, gt=0, le=1e7, description="s")
+    interval: float = Field(default=1.0, ge=1e-4, description="s between readings")
+    sensors: int | None = Field(
+        default=None, ge=1, le=2_000, description="bodies that are logged; else half, up to 200"
+    )
 
     @property
     def readings(self) -> int:

@@ -172,7 +172,7 @@ def _facing_wall(packing: Packing, patches: Integers) -> tuple[Integers, Array]:
     level = np.minimum(heights / packing.height * levels, levels - 1).astype(int)
     spot_pairs = np.column_stack([body, patches[level[ring], spoke // per_sector]])
     pairs, pair = np.unique(spot_pairs, axis=0, return_inverse=True)
-    return pairs, np.bincount(pair, (rings * widths * turn)[ring])
+    return pairs, np.asarray(np.bincount(pair, (rings * widths * turn)[ring]), dtype=float)
 
 
 def _uneven(spread: float, levels: int, rng: np.random.Generator) -> Array:

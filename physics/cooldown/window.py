@@ -18,8 +18,10 @@ PARTS = 8  # of the target, and of the recording, whose scatter gives the uncert
 class Doubts(Adjustable):
     """Deviations [K] that the recordings themselves cannot show."""
 
-    window_uncertainty: float = Field(2.0, ge=0, le=100, description="of the window's temperature")
-    target_uncertainty: float = Field(1.0, ge=0, le=100, description="of the target's change between the recordings")
+    window_uncertainty: float = Field(default=2.0, ge=0, le=100, description="of the window's temperature")
+    target_uncertainty: float = Field(
+        default=1.0, ge=0, le=100, description="of the target's change between the recordings"
+    )
 
 
 USUAL_DOUBTS = Doubts()
@@ -80,7 +82,7 @@ def fit_window(
 def _hot_part(excess: Array, least: float) -> Mask:
     """Pixels that are never masked, and at least half as far above the window's glow as the hottest are."""
     smooth = uniform_filter(np.nan_to_num(excess), 3)
-    return np.asarray(np.isfinite(excess) & (smooth > max(least, np.quantile(smooth, 0.999) / 2)))
+    return np.asarray(np.isfinite(excess) & (smooth > max(least, float(np.quantile(smooth, 0.999)) / 2)))
 
 
 def _standard_error(dimmed: Array, full: Array) -> float:

@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from ...infra.cameras.clips import Readings
 from ...infra.cameras.labelled import STACK
 from ...infra.cameras.options import Overrides
 from ...infra.cameras.video import Video
 from ...infra.cooldown.recording_report import recording_report
 from ...infra.cooldown.stacks import chunk_frames, create_stack
 from ...infra.stores import open_store, write_region
+from ...physics.arrays import Array
 
 Tally = dict[str, list[float]]  # for each frame
 
@@ -31,7 +33,7 @@ def convert(span: tuple[int, int], recording: Path, overrides: Overrides, store:
     """Store a run of frames, raw and as temperatures, one chunk at a time, and count what was masked."""
     video = _video(recording, overrides, store)
     step = chunk_frames(*video.clip.shape)
-    rows = []
+    rows: list[list[float]] = []
     for start in range(*span, step):
         positions = np.arange(start, min(start + step, span[1]))
         readings = video.readings(positions)
@@ -39,12 +41,9 @@ def convert(span: tuple[int, int], recording: Path, overrides: Overrides, store:
         frames = {"temperature": temperature} | ({video.raw_name: readings} if video.raw_name else {})
         chunk = xr.Dataset({name: (("time", "y", "x"), values) for name, values in frames.items()})
         write_region(store, chunk, "time", start)
-        for reading, frame, position in zip(readings, temperature, positions, strict=True):
-            saturated = np.count_nonzero(reading >= video.calibrations[position].ceiling)
-            sample = frame[::7, ::7][~np.isnan(frame[::7, ::7])]
-            median = np.median(sample) if sample.size else np.nan
-            rows.append((saturated, np.count_nonzero(np.isnan(frame)), np.fmax.reduce(frame, axis=None), median))
-    return dict(zip(TALLY_UNITS, np.transpose(rows).tolist(), strict=True))
+        ceilings = [video.calibrations[position].ceiling for position in positions]
+        rows += map(_tally, readings, temperature, ceilings)
+    return dict(zip(TALLY_UNITS, np.array(rows).T.tolist(), strict=True))
 
 
 def describe(tallies: list[Tally], store: Path) -> dict[str, object]:
@@ -52,6 +51,15 @@ def describe(tallies: list[Tally], store: Path) -> dict[str, object]:
     joined = {name: ("time", np.concatenate([tally[name] for tally in tallies])) for name in TALLY_UNITS}
     write_region(store, xr.Dataset(joined), "time", 0)
     return recording_report(open_store(store, STACK)).model_dump()
+
+
+def _tally(reading: Readings, frame: Array, ceiling: float) -> list[float]:
+    """One frame's entries, in the order of TALLY_UNITS. A sample of its pixels is enough for the median."""
+    masked = np.isnan(frame)
+    sample = frame[::7, ::7][~masked[::7, ::7]]
+    counts = np.count_nonzero(reading >= ceiling), np.count_nonzero(masked)
+    levels = np.fmax.reduce(frame, axis=None), np.median(sample) if sample.size else np.nan
+    return [float(value) for value in (*counts, *levels)]
 
 
 @lru_cache(maxsize=1)
