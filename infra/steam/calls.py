@@ -40,9 +40,9 @@ def solve(
     >>> round(float(case.steam_pressure), 4), round(float(case.steam_pressure_uncertainty), 3), int(case.status)
     (5.5724, 0.046, 0)
     """
-    typed, values, deviations = _in_default_units(known, uncertainty or {})
+    typed, values, deviations = in_default_units(known, uncertainty or {})
     result = solver.solve(branch=branch, boiling=boiling, uncertainty=deviations, details=details, **values)
-    _warn_of_slips(typed, values, result)
+    warn_of_slips(typed, values, result)
     return result
 
 
@@ -57,15 +57,16 @@ def reconcile(measured: Mapping[str, Any], uncertainty: Mapping[str, Any], *, bo
     """
     from ...physics.steam import reconciliation  # SciPy's special functions are of no use to `solve`
 
-    typed, values, deviations = _in_default_units(measured, uncertainty)
+    typed, values, deviations = in_default_units(measured, uncertainty)
     result = reconciliation.reconcile(values, deviations, boiling=boiling)
-    _warn_of_slips(typed, values, result)
+    warn_of_slips(typed, values, result)
     return result
 
 
-def _in_default_units(
+def in_default_units(
     given: Mapping[str, Any], uncertainty: Mapping[str, Any]
 ) -> tuple[list[Typed], dict[str, Any], dict[str, Any]]:
+    """How each quantity was typed, and the values and deviations by their proper names."""
     typed, values, deviations = {}, {}, {}
     for text, value in given.items():
         if value is None:
@@ -95,7 +96,7 @@ def _split(name: str, value: Any) -> tuple[Any, str | None]:
     return as_numbers(name, value).copy(), None
 
 
-def _warn_of_slips(typed: list[Typed], values: Mapping[str, Array], result: xr.Dataset) -> None:
+def warn_of_slips(typed: list[Typed], values: Mapping[str, Array], result: xr.Dataset) -> None:
     """Judged on the first case that has an impossible input."""
     if not (impossible := result["status"].values == Status.BAD_INPUT).any():
         return
