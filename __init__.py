@@ -10,11 +10,10 @@ from .errors import HotlegError, InputError
 
 if TYPE_CHECKING:
     from .infra.cameras import read_video
+    from .infra.steam.calls import reconcile, solve
     from .infra.steam.models import load_ensemble
     from .learning.cooldown.reconstruction import reconstruct
     from .physics.cooldown.extraction import extract
-    from .physics.steam.reconciliation import reconcile
-    from .physics.steam.solver import solve
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,9 +31,9 @@ _HOMES = {
     "extract": ".physics.cooldown.extraction",
     "load_ensemble": ".infra.steam.models",
     "read_video": ".infra.cameras",
-    "reconcile": ".physics.steam.reconciliation",
+    "reconcile": ".infra.steam.calls",
     "reconstruct": ".learning.cooldown.reconstruction",
-    "solve": ".physics.steam.solver",
+    "solve": ".infra.steam.calls",
 }
 
 

@@ -4,7 +4,6 @@ import errno
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -18,8 +17,7 @@ FAILED, BAD_INPUT, SERVICE_FAILED = 1, 2, 3  # exit codes
 def _group(summary: str, *modules: str) -> typer.Typer:
     group = typer.Typer(help=summary, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     for module in modules:
-        if find_spec(module, __name__):  # TEMPORARY
-            group.add_typer(import_module(module, __name__).app)
+        group.add_typer(import_module(module, __name__).app)
     return group
 
 

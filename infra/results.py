@@ -17,7 +17,7 @@ from .provenance import ABOUT, MANIFEST, Job, Manifest, digest
 class Result:
     """The result that `kind` of work makes at `path`. Parameters that are paths count by their contents.
 
-    >>> result = Result(getfixture("tmp_path") / "answer", "example", {"question": 6 * 7})
+    >>> result = Result(folder / "answer", "example", {"question": 6 * 7})
     >>> with result.claimed():
     ...     _ = (result.draft / "answer.txt").write_text("42")
     ...     result.publish()

@@ -17,9 +17,19 @@ pytestmark = pytest.mark.slow
 # For each job: its command, the step that is fanned out, how many units it has, and a file that each of them writes.
 JOBS = {
     "scan": (["sg", "scan", "--cases", 12 * 2**18], "solving", 12, lambda unit: f"t_cold/c/{unit}"),
-    "training": (["sg", "train", "cases.zarr", "--recipe", "quick", "--steps", 60], "training-members", 10, lambda unit: f"member-{unit}.safetensors"),
-    "ingest": (["cooldown", "ingest", "rods.seq"], "converting-frames", 12, lambda unit: f"temperature/c/{8 * unit}/0/0"),
-}  # fmt: skip
+    "training": (
+        ["sg", "train", "cases.zarr", "--recipe", "quick", "--steps", 60],
+        "training-members",
+        10,
+        lambda unit: f"member-{unit}.safetensors",
+    ),
+    "ingest": (
+        ["cooldown", "ingest", "rods.seq"],
+        "converting-frames",
+        12,
+        lambda unit: f"temperature/c/{8 * unit}/0/0",
+    ),
+}
 VICTIMS = {"worker": "multiprocessing.spawn", "flow": "-m hotleg ", "server": "server_process"}
 KILLS_PER_RUN = 3
 
@@ -78,8 +88,7 @@ def test_a_killed_job_resumes_to_the_same_result(name, tmp_path, environment, ho
         job = Job(name, tmp_path / f"killed-{kills}", environment)
         moments = sorted(chance.randrange(job.units // 2) for _ in range(min(KILLS_PER_RUN, wanted - kills)))
         plan = list(zip(moments, islice(victims, len(moments)), strict=True))
-        while not job.out.exists():
-            assert job.log.read_text().count("Error") <= KILLS_PER_RUN if job.log.exists() else True
+        for _ in range(KILLS_PER_RUN + 1):
             with job.start() as process:
                 while plan:
                     moment, victim = plan.pop(0)
@@ -88,6 +97,8 @@ def test_a_killed_job_resumes_to_the_same_result(name, tmp_path, environment, ho
                     if victim != "worker":  # the flow outlives a worker
                         break
                 job.wait(process)
+            if job.out.exists():
+                break
 
         assert Manifest.read(job.out).checksums == Manifest.read(tmp_path / "undisturbed").checksums
         assert len(job.written) >= job.units // 2
