@@ -9,7 +9,7 @@ from ..steps import fan_out, on_cluster, publish, scratch
 from ..workflow import workflow
 
 
-@workflow("place")
+@workflow("cooldown place")
 def place(
     source: Path,
     out: Path,

@@ -14,14 +14,14 @@ RESOLUTION = 1e-3  # K; no thermometer here resolves less, and it keeps a unifor
 
 # Log-normal priors, as (median, deviation of the logarithm). Variances are relative to the local term's.
 _PRIOR = {
-    "x": (2.0, 1.0),  # lengths of the local term, in deviations of each coordinate
-    "y": (2.0, 1.0),
-    "z": (2.0, 1.0),
-    "layers": (0.5, 2.0),  # variance of the term that all bodies at one height and depth share
+    "x": (3.0, 1.0),  # lengths of the local term, in deviations of each coordinate
+    "y": (3.0, 1.0),
+    "z": (4.0, 1.0),
+    "layers": (1.5, 1.5),  # variance of the term that all bodies at one height and depth share
     "height": (2.0, 1.0),  # its lengths
-    "radial": (4.0, 1.0),
-    "depth": (4.0, 1.0),
-    "columns": (0.1, 2.0),  # variance of the term that a vertical column shares
+    "radial": (8.0, 1.0),
+    "depth": (6.0, 1.0),
+    "columns": (0.3, 1.5),  # variance of the term that a vertical column shares
     "nugget": (0.01, 2.0),  # variance of what is each body's own
     "skin": (1.0, 0.7),  # how much rougher the field is at the surface than deep inside
 }
@@ -95,8 +95,8 @@ class Covariance:
             return np.square(np.subtract.outer(left[:, feature] / length, right[:, feature] / length))
 
         across = squared(0, x) + squared(1, y)
-        local = _matern(across + squared(2, z)) + column * _matern(across) + nugget * np.equal.outer(rows, columns)
-        shared = layers * _matern(squared(2, height) + squared(3, radial) + squared(4, depth))
+        local = _rough(across + squared(2, z)) + column * _rough(across) + nugget * np.equal.outer(rows, columns)
+        shared = layers * _smooth(squared(2, height) + squared(3, radial) + squared(4, depth))
         return np.asarray(local * np.outer(skin ** left[:, 5], skin ** right[:, 5]) + shared + LEVEL_VARIANCE)
 
     def variance(self, bodies: Integers) -> Array:
@@ -105,7 +105,13 @@ class Covariance:
         return np.asarray((1 + column + nugget) * skin ** (2 * self.places[bodies, 5]) + layers + LEVEL_VARIANCE)
 
 
-def _matern(squared_distance: Array) -> Array:
+def _rough(squared_distance: Array) -> Array:
+    """Matérn's correlation of order 1/2: uneven contacts leave kinks from one body to the next."""
+    return np.exp(-np.sqrt(squared_distance))
+
+
+def _smooth(squared_distance: Array) -> Array:
+    """Matérn's correlation of order 3/2."""
     reach = np.sqrt(3 * squared_distance)
     return (1 + reach) * np.exp(-reach)
 

@@ -76,7 +76,7 @@ class _Assembly:
 
 def _fill(assembly: _Assembly, time: Array, readings: Array, known: int | None = None) -> _Filled:
     """Fill all rows; or, given `known`, learn from that many rows and fill from the last of them on, causally."""
-    causal, past, wanted = known is not None, slice(known), slice(known and known - 1, None)
+    causal, past, wanted = known is not None, slice(known), slice(known - 1 if known else 0, None)
     sensors, onsets = longest_serving(np.isfinite(readings[past])), np.full(readings.shape[1], np.inf)
     onsets[sensors] = drift_onsets(time[past], readings[past, sensors])
     drifting = (time[:, None] >= onsets) & np.isfinite(readings)
@@ -87,15 +87,19 @@ def _fill(assembly: _Assembly, time: Array, readings: Array, known: int | None =
     if assembly.suits_network and np.isnan(trusted[wanted]).any():
         guess = kriging.fill(time[past], trusted[past]) if causal else estimate
         if network := calibrate(assembly.layout, time[past], trusted[past], guess, float(np.median(kriging.noise))):
-            physical = network.predict(time)
-            residuals = trusted - physical.mean
-            correcting = Kriging.fit(time[past], residuals[past], assembly.places)
-            if causal:  # a forecast's errors are smooth like the field, whereas a fit's are noise
-                correcting = replace(correcting, covariance=kriging.covariance)
-            correction = correcting.fill(time, residuals, causal=causal)
-            corrected = Estimate(physical.mean + correction.mean, physical.variance + correction.variance)
-            estimate, share = _blend(estimate, corrected, np.isnan(trusted))
+            physical = _corrected(network.predict(time), time, trusted, kriging, known)
+            estimate, share = _blend(estimate, physical, np.isnan(trusted))
     return _Filled(Estimate(estimate.mean[wanted], estimate.variance[wanted]), drifting[wanted], share[wanted])
+
+
+def _corrected(physical: Estimate, time: Array, readings: Array, field: Kriging, known: int | None) -> Estimate:
+    """The network's temperatures, plus its misfit at the sensors kriged onto the other bodies."""
+    residuals = readings - physical.mean
+    kriging = Kriging.fit(time[:known], residuals[:known], field.covariance.places)
+    if known:  # a forecast's errors are smooth like the field, whereas a fit's are noise
+        kriging = replace(kriging, covariance=field.covariance)
+    correction = kriging.fill(time, residuals, causal=known is not None)
+    return Estimate(physical.mean + correction.mean, physical.variance + correction.variance)
 
 
 def _without(readings: Array, faulty: Mask) -> Array:

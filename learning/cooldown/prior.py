@@ -7,7 +7,7 @@ the readings decide whether contacts or radiation matter, and whether there is d
 import numpy as np
 from scipy.sparse import block_diag, csr_array
 
-from ...physics.arrays import Array, Integers
+from ...physics.arrays import Array, Integers, Mask
 from .layout import Layout
 from .network import Network, Uncertain
 
@@ -42,28 +42,24 @@ def believed_network(layout: Layout, start: Array, start_spread: Array, surround
     """The network of a layout, given the bodies' first temperatures and a guess at the surroundings'."""
     count, patches = len(start), len(layout.patches)
     paths = _paths(layout)
-    x, y = layout.points.T[:2]
-    power_shapes = [layout.sizes * shape for shape in (np.ones(count), x**2 + y**2, x, y)]
-    power_shapes += [layout.sizes * z**power for z in layout.points.T[2:] for power in (1, 2)]
+    x, y, *heights = layout.points.T
+    main_shapes = [layout.sizes, layout.sizes * (x**2 + y**2)]
+    tilts = [layout.sizes * shape for shape in (x, y, *heights, *np.square(heights))]
+    no_heat = _Belief(np.zeros(patches))
     warmth = start[layout.outer].mean() - surroundings
+    wall_start = _Belief(np.full(patches, surroundings + 0.8 * warmth)).shared(0.3 * warmth)
+    wall_capacity = _Belief(np.log(0.3 * count * layout.patch_areas)).shared(1.5).each(0.1)
 
+    # Where there are two beliefs, the first is about the bodies and the second about the wall.
     quantities = {
         "log_conductance": [belief for _, _, belief in paths],
-        "log_capacity": [
-            _Belief(np.log(layout.sizes)).each(0.05),
-            _Belief(np.log(0.3 * count * layout.patch_areas)).shared(1.5).each(0.1),
-        ],
+        "log_capacity": [_Belief(np.log(layout.sizes)).each(0.05), wall_capacity],
         "start": [
             _Belief(start).each(start_spread, is_family=False),
-            _Belief(np.full(patches, surroundings + 0.8 * warmth))
-            .shared(0.3 * warmth)
-            .shared(0.03 * warmth, *layout.patches.T),
+            wall_start.shared(0.03 * warmth, *layout.patches.T),
         ],
-        "lasting_heat": [
-            _Belief(np.zeros(count)).shared(0.15, *power_shapes[:2]).shared(0.05, *power_shapes[2:]),
-            _Belief(np.zeros(patches)),
-        ],
-        "fading_heat": [_Belief(np.zeros(count)).shared(0.3, *power_shapes[:2]), _Belief(np.zeros(patches))],
+        "lasting_heat": [_Belief(np.zeros(count)).shared(0.15, *main_shapes).shared(0.05, *tilts), no_heat],
+        "fading_heat": [_Belief(np.zeros(count)).shared(0.3, *main_shapes), no_heat],
         "gain": [_Belief(np.ones(count)).each(3e-4)],
         "materials": [_Belief(np.array([0.1, 0.0, surroundings])).each(np.array([0.2, 0.2, 0.03]), is_family=False)],
     }
@@ -81,15 +77,15 @@ def _paths(layout: Layout) -> list[tuple[Integers, bool, _Belief]]:
     """Each kind of heat path: its links, whether they radiate, and the logarithm of their conductance."""
     count, patches = len(layout.sizes), len(layout.patches)
     to_wall = np.column_stack([layout.outer, count + layout.outer_patches])
-    from_bodies = np.column_stack([np.arange(count), np.full(count, -1)])
+    from_bodies = np.column_stack([np.arange(count), np.full(count, -1)])  # through a rod's open ends
     from_wall = np.column_stack([count + np.arange(patches), np.full(patches, -1)])
     around_wall = count + layout.patch_pairs
     sectors = _smooth_patterns(layout.patches)
 
-    def conduction(typical: float, gaps: Array, touches: Array, spread: float) -> _Belief:
+    def conduction(typical: float, gaps: Array, touches: Mask) -> _Belief:
         beyond = [1 / (1 + (step / gaps.clip(min=1e-6)) ** 4) for step in GAP_STEPS]
         belief = _Belief(np.full(len(gaps), np.log(typical))).shared(1.2).shared(0.8, *beyond, ~touches, shift=-0.7)
-        return belief.each(spread * (touches | (gaps < GAP_STEPS[-1])))
+        return belief.each(0.6 * (touches | (gaps < GAP_STEPS[-1])))
 
     def radiation(typical: float, views: Array, gaps: Array) -> _Belief:
         relative = np.log(views / views.max())
@@ -99,9 +95,9 @@ def _paths(layout: Layout) -> list[tuple[Integers, bool, _Belief]]:
         return _Belief(np.log(typical * count * layout.patch_areas)).shared(1.5).shared(0.4, *sectors.T).each(0.1)
 
     return [
-        (layout.pairs, False, conduction(5.0, layout.pair_gaps, layout.pair_touches, 0.6)),
+        (layout.pairs, False, conduction(5.0, layout.pair_gaps, layout.pair_touches)),
         (layout.pairs, True, radiation(1.5, layout.pair_views, layout.pair_gaps)),
-        (to_wall, False, conduction(4.0, layout.outer_gaps, layout.outer_touches, 0.6)),
+        (to_wall, False, conduction(4.0, layout.outer_gaps, layout.outer_touches)),
         (to_wall, True, radiation(2.5, layout.outer_views, layout.outer_gaps).each(0.2)),
         (from_bodies, False, _Belief(np.log(0.05 * layout.sizes)).shared(1.5)),
         (from_bodies, True, _Belief(np.log(0.3 * layout.sizes)).shared(1.5).each(0.2)),
@@ -120,9 +116,8 @@ def _smooth_patterns(directions: Array) -> Array:
 def _joined(quantities: dict[str, list[_Belief]]) -> tuple[dict[str, Uncertain], Integers]:
     """Lay all the beliefs' parameters side by side in one vector."""
     beliefs = [belief for parts in quantities.values() for belief in parts]
-    slopes = csr_array(
-        block_diag([csr_array(np.hstack([np.empty((len(b.typical), 0)), *b.patterns])) for b in beliefs])
-    )
+    blocks = [np.hstack([np.empty((len(belief.typical), 0)), *belief.patterns]) for belief in beliefs]
+    slopes = csr_array(block_diag([csr_array(block) for block in blocks]))
     uncertain, first = {}, 0
     for name, parts in quantities.items():
         typical = np.concatenate([belief.typical for belief in parts])
