@@ -4,19 +4,23 @@ An edge's height doesn't count, so a 13 K rim is found beside a 900 K wall. Circ
 (x, y, radius, support), where support is 1 for a plain disc with a clear edge all the way round.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, reduce
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, special
 
 from ..arrays import Array
-from .frames import gradient, noise_level
+from ..compiled import compiled
+from .frames import noise_level
 
-_RADII = 3.0 * 2 ** (np.arange(9) / 5)  # tried at each level of the pyramid, in that level's pixels
+_RADII = 3.0 * 2 ** (np.arange(7) / 4.5)  # tried at each level of the pyramid, in that level's pixels
+_WAVENUMBERS = np.linspace(0, np.pi * np.sqrt(2), 512)  # out to the corner of a picture's spectrum
 _GATE = 6.0  # squared slope, in noise variances, at which an edge counts by half
 _FAINTEST = 0.08  # support below which a circle isn't worth listing
 # Points spread evenly over the inner part of the unit disc, in a sunflower spiral.
-_INSIDE = 0.72 * np.sqrt(np.arange(1, 41) / 40) * np.exp(2.39996j * np.arange(40))
+_INSIDE = 0.72 * np.sqrt(np.arange(1, 33) / 32) * np.exp(2.39996j * np.arange(32))
 _RIM = np.exp(2j * np.pi * np.arange(24) / 24)
 
 
@@ -27,49 +31,65 @@ def orientations(pictures: Sequence[Array], noise: float) -> Array:
     """
     field = np.zeros((2, *pictures[0].shape), dtype=np.float32)
     for picture in pictures:
-        x, y = _directions(picture, noise)
-        field[0] += x * x - y * y
-        field[1] += 2 * x * y
+        _add_directions(field, picture, noise, 2)
     return field / np.float32(len(pictures))
 
 
-def outlined_circles(pictures: Sequence[Array], noise: float) -> Array:
-    """Circles that aligned pictures outline, whichever side is brighter in each."""
-
-    def search(level: Sequence[Array], noise: float, radii: Array) -> Array:
-        edges = orientations(level, noise)
-        return _discount(_peaks(edges, 2, radii), edges, 2, edges)
-
-    return _at_every_scale(search, pictures, noise)
+def outlined_circles(pictures: Sequence[Array], noise: float) -> Iterator[Array]:
+    """Circles that aligned pictures outline, whichever side is brighter in each: an octave at a time, largest first."""
+    for level in _pyramid(pictures, noise):
+        edges = orientations(level.pictures, level.noise)
+        yield level.enlarged(_discount(_peaks(edges, 2, level.radii), edges, 2, edges))
 
 
-def bright_circles(picture: Array, noise: float) -> Array:
-    """Circles that are brighter than what lies round them."""
-
-    def search(level: Sequence[Array], noise: float, radii: Array) -> Array:
-        downhill = -np.array(_directions(level[0], noise))
-        return _discount(_peaks(downhill, 1, radii), downhill, 1, orientations(level, noise))
-
-    return _at_every_scale(search, [picture], noise)
-
-
-def _directions(picture: Array, noise: float) -> tuple[Array, Array]:
-    x, y = gradient(picture)
-    length = np.sqrt(x * x + y * y + np.float32(_GATE * noise**2))
-    return x / length, y / length
+def bright_circles(picture: Array, noise: float) -> Iterator[Array]:
+    """Circles that are brighter than what lies round them: an octave at a time, largest first."""
+    for level in _pyramid([picture], noise):
+        downhill = np.zeros((2, *level.pictures[0].shape), dtype=np.float32)
+        _add_directions(downhill, -level.pictures[0], level.noise, 1)
+        edges = orientations(level.pictures, level.noise)
+        yield level.enlarged(_discount(_peaks(downhill, 1, level.radii), downhill, 1, edges))
 
 
-def _at_every_scale(
-    search: Callable[[Sequence[Array], float, Array], Array], pictures: Sequence[Array], noise: float
-) -> Array:
-    found, scale = [search(pictures, noise, _RADII)], 1
+@compiled()
+def _add_directions(field: Array, picture: Array, noise: float, order: int) -> None:
+    """Add the direction of the picture's slope (Sobel's), or for order 2 its square as a complex number."""
+    gate = np.float32(12 * _GATE * noise**2)  # the stencil's weights multiply the noise's variance by 12
+    zero = np.float32(0)
+    for row in range(1, len(picture) - 1):
+        above, here, below = picture[row - 1], picture[row], picture[row + 1]
+        cosines, sines = field[0, row], field[1, row]
+        for at in range(len(here) - 2):
+            falling, rising = below[at + 2] - above[at], above[at + 2] - below[at]
+            across, down = here[at + 2] - here[at], below[at + 1] - above[at + 1]
+            x, y = falling + rising + across + across, falling - rising + down + down
+            scale = np.float32(1) / np.sqrt(x * x + y * y + gate)
+            x, y = (x * scale, y * scale) if scale > 0 else (zero, zero)  # NaN shows no edge
+            cosines[at + 1] += x if order == 1 else x * x - y * y
+            sines[at + 1] += y if order == 1 else (x + x) * y
+
+
+class _Level(NamedTuple):
+    """Pictures shrunk by `scale`."""
+
+    scale: int
+    pictures: Sequence[Array]
+    noise: float
+    radii: Array
+
+    def enlarged(self, circles: Array) -> Array:
+        corner = (self.scale - 1) / 2
+        return np.asarray(circles * [self.scale, self.scale, self.scale, 1] + [corner, corner, 0, 0])
+
+
+def _pyramid(pictures: Sequence[Array], noise: float) -> list[_Level]:
+    levels = [_Level(1, pictures, noise, _RADII)]
     while min(pictures[0].shape) >= 32:
-        scale, pictures = 2 * scale, [_halved(picture) for picture in pictures]
-        # The gate never drops with the noise, so supports compare across levels. It rises where there is texture.
+        pictures = [_halved(picture) for picture in pictures]
+        # The noise is never taken to drop, so that supports compare across levels. It rises where there is texture.
         roughness = float(np.fmax(noise, noise_level(pictures[0])))
-        found.append(search(pictures, roughness, _RADII[2:]) * [scale, scale, scale, 1])
-        found[-1][:, :2] += (scale - 1) / 2
-    return np.concatenate(found)
+        levels.append(_Level(2 * levels[-1].scale, pictures, roughness, _RADII[2:]))
+    return levels[::-1]
 
 
 def _halved(picture: Array) -> Array:
@@ -81,13 +101,15 @@ def _halved(picture: Array) -> Array:
 def _peaks(field: Array, order: int, radii: Array) -> Array:
     """Centres that have more support, at their best radius, than their eight neighbours."""
     height, width = field.shape[1:]
-    layers = np.stack([layer[:height, :width] for layer in _ring_means(field, order, radii)])
-    best = layers.max(axis=0)
+    layers = [layer[:height, :width] for layer in _ring_means(field, order, radii)]
+    best = reduce(np.maximum, layers)
     padded = np.pad(best, 1)
     rows = np.maximum(np.maximum(padded[:-2], padded[2:]), padded[1:-1])
     highest = np.maximum(np.maximum(rows[:, :-2], rows[:, 2:]), rows[:, 1:-1])
-    y, x = np.nonzero((best == highest) & (best > _FAINTEST))
-    return np.column_stack([x, y, radii[layers[:, y, x].argmax(axis=0)], best[y, x]])
+    peaks = np.flatnonzero((best == highest) & (best > _FAINTEST))
+    # No more than would pack the frame: the rest are noise.
+    y, x = np.divmod(peaks[np.argsort(-best.ravel()[peaks], kind="stable")[: 1000 + best.size // 100]], width)
+    return np.column_stack([x, y, radii[np.argmax([layer[y, x] for layer in layers], axis=0)], best[y, x]])
 
 
 def _ring_means(field: Array, order: int, radii: Array) -> Iterator[Array]:
@@ -96,15 +118,20 @@ def _ring_means(field: Array, order: int, radii: Array) -> Iterator[Array]:
     The ring's kernel has the transform iᵐ Jₘ(kr) exp(imφ), so each radius costs one inverse FFT.
     """
     shape = tuple(fft.next_fast_len(size + int(radii[-1]) + 1, real=True) for size in field.shape[1:])
-    wave = (2 * np.pi * (fft.rfftfreq(shape[1]) + 1j * fft.fftfreq(shape[0])[:, None])).astype(np.complex64)
+    along, down = fft.rfftfreq(shape[1]).astype(np.float32), fft.fftfreq(shape[0]).astype(np.float32)
+    wave = 2 * np.pi * along + 2j * np.pi * down[:, None]
     wavenumber = np.abs(wave)
-    turn = (wave / np.maximum(wavenumber, np.float32(1e-9))) ** order
+    turn = (wave * (1 / (wavenumber + np.float32(1e-9)))) ** order
     cosine, sine = fft.rfft2(field, shape)
     spectrum = 1j**order * (turn.real * cosine + turn.imag * sine)
-    table = np.linspace(0, np.pi * np.sqrt(2), 512)
-    nearest = np.rint(wavenumber / table[1]).astype(np.intp)
+    nearest = (wavenumber * np.float32(1 / _WAVENUMBERS[1]) + np.float32(0.5)).astype(np.intp)
     for radius in radii:
-        yield fft.irfft2(spectrum * special.jv(order, table * radius).astype(np.float32)[nearest], shape)
+        yield fft.irfft2(spectrum * _bessel(order, radius).take(nearest), shape, overwrite_x=True)
+
+
+@cache
+def _bessel(order: int, radius: float) -> Array:
+    return np.asarray(special.jv(order, _WAVENUMBERS * radius), dtype=np.float32)
 
 
 def _discount(circles: Array, field: Array, order: int, edges: Array) -> Array:
@@ -118,7 +145,8 @@ def _discount(circles: Array, field: Array, order: int, edges: Array) -> Array:
 
 def _facing(circles: Array, pattern: Array, field: Array, order: int) -> Array:
     """The field at a pattern of spots on each circle, as complex numbers that are real where it faces outwards."""
-    spots = circles[:, :1] + 1j * circles[:, 1:2] + circles[:, 2:3] * pattern
-    y, x = np.rint([spots.imag, spots.real]).astype(np.intp)
-    cosine, sine = field.reshape(2, -1).take(np.ravel_multi_index((y, x), field.shape[1:], mode="clip"), axis=1)
-    return np.asarray((cosine + 1j * sine) * np.exp(-1j * order * np.angle(pattern)).astype(np.complex64))
+    x, y, radius = circles.T[:3, :, None]
+    rows, columns = (y + 0.5 + radius * pattern.imag).astype(np.intp), (x + 0.5 + radius * pattern.real).astype(np.intp)
+    at = np.ravel_multi_index((rows, columns), field.shape[1:], mode="clip")
+    outwards = np.exp(-1j * order * np.angle(pattern)).astype(np.complex64)
+    return np.asarray((field[0].take(at) + 1j * field[1].take(at)) * outwards)

@@ -50,16 +50,16 @@ class Scene:
 
     def fit(self, circles: Array, blur: float, *, steps: int, first: int = 0) -> Discs:
         """Improve the circles from `first` on. Those before it stay put, as neighbours, and so then does the blur."""
-        for _ in range(steps):
-            discs = self._step(circles, first, blur)
+        for remaining in reversed(range(steps)):
+            discs = self._step(circles, first, blur, rough=remaining > 1)
             circles, blur = np.concatenate([circles[:first], discs.circles]), discs.blur
         return discs
 
-    def _step(self, circles: Array, first: int, blur: float) -> Discs:
-        """One Gauss-Newton step."""
+    def _step(self, circles: Array, first: int, blur: float, *, rough: bool) -> Discs:
+        """One Gauss-Newton step. A rough one looks at half as many pixels."""
         own = circles[first:]
         width = np.maximum(2.5 * blur, 0.3 * own[:, 2])
-        x, y, independent = _rim_pixels(own, width)
+        x, y, independent = _rim_pixels(own, width, np.clip(16_000 // len(own), 192, 640) // (1 + rough))
         values, usable = self._read(x, y)
         basis, slopes = _model(circles[_neighbours(circles, own, width)], x, y, blur)
         if self.tube:
@@ -69,17 +69,15 @@ class Scene:
             wall = np.stack([_normal_share(depth), bell := _normal_density(depth), depth * bell], axis=1)
             basis = np.concatenate([basis[:, :-1], wall, basis[:, -1:]], axis=1)
 
-        _, misfit, _ = _project(basis, values, usable)
-        squares = np.einsum("dkp,dkp->dp", misfit, misfit)
-        usable &= squares <= _OUTLIER * (np.median(squares, axis=1, keepdims=True) + self.noise**2)
-        levels, misfit, inverse = _project(basis, np.concatenate([values, slopes], axis=1), usable)
+        levels, misfit, inverse = _robust_project(basis, np.concatenate([values, slopes], axis=1), usable, self.noise)
         misfit, slopes = misfit[:, :-4], misfit[:, -4:]
         contrast = levels[:, :-4, 0] - levels[:, :-4, -1]
         spread = inverse[:, 0, 0] + inverse[:, -1, -1] - 2 * inverse[:, 0, -1]
 
         # Weighting by the misfit's covariance favours the blend of pictures that the model explains best.
         covariance = misfit @ misfit.mT / np.maximum(usable.sum(axis=1) - basis.shape[1], 1)[:, None, None]
-        weights = np.linalg.solve(covariance + self.noise**2 / 4 * np.eye(contrast.shape[1]), contrast[..., None])
+        floor = self.noise**2 / 4 + 1e-5 * covariance.trace(axis1=1, axis2=2)[:, None, None]  # noise, and rounding
+        weights = np.linalg.solve(covariance + floor * np.eye(contrast.shape[1]), contrast[..., None])
         crispness = np.sqrt((weights[..., 0] * contrast).sum(axis=1))
         normal = (independent * crispness**2)[:, None, None] * (slopes @ slopes.mT + 0.02 * np.eye(4))
         pull = independent[:, None] * (slopes @ (misfit.mT @ weights))[..., 0]
@@ -90,11 +88,16 @@ class Scene:
     def _read(self, x: Integers, y: Integers) -> tuple[Array, Mask]:
         """The pixels' values about their mean, as (disc, picture, pixel), and which are in view."""
         height, width, _ = self.pixels.shape
-        values = self.pixels[y.clip(0, height - 1), x.clip(0, width - 1)]
-        usable = (x >= 0) & (x < width) & (y >= 0) & (y < height) & np.isfinite(values.sum(axis=-1))
-        values[~usable] = 0
-        mean = values.sum(axis=1, keepdims=True) / np.maximum(usable.sum(axis=1), 1)[:, None, None]
-        return (values - mean.astype(np.float32)).mT, usable
+        values = self.pixels.reshape(height * width, -1).take(
+            y.clip(0, height - 1) * width + x.clip(0, width - 1), axis=0
+        )
+        values = np.ascontiguousarray(values.mT)
+        usable = (x >= 0) & (x < width) & (y >= 0) & (y < height) & np.isfinite(values.sum(axis=1))
+        np.copyto(values, 0, where=~usable[:, None])
+        values -= values.sum(axis=2, keepdims=True) / np.maximum(usable.sum(axis=1), 1)[:, None, None].astype(
+            np.float32
+        )
+        return values, usable
 
 
 def _stepped(
@@ -112,9 +115,8 @@ def _stepped(
     return circles + np.clip(step, -0.15 * circles[:, 2:], 0.15 * circles[:, 2:]), blur + change
 
 
-def _rim_pixels(circles: Array, width: Array) -> tuple[Array, Array, Array]:
+def _rim_pixels(circles: Array, width: Array, count: int) -> tuple[Array, Array, Array]:
     """Pixels spread evenly over a band round each rim, and the share of them that aren't repeats."""
-    count = int(np.clip(20_000 // len(circles), 224, 800))
     inner, outer = np.maximum(circles[:, 2] - 1.5 * width, 0) ** 2, (circles[:, 2] + width) ** 2
     distance = np.sqrt(inner[:, None] + np.outer(outer - inner, np.linspace(0, 1, count)))
     spots = circles[:, :1] + 1j * circles[:, 1:2] + distance * np.exp(2.39996j * np.arange(count))
@@ -157,6 +159,16 @@ def _normal_share(z: Array) -> Array:
 
 def _normal_density(z: Array) -> Array:
     return np.asarray(np.exp(-np.minimum(z * z, 40) / 2) / (2 * np.pi) ** 0.5)  # bounded, as underflow is slow
+
+
+def _robust_project(basis: Array, values: Array, usable: Mask, noise: float) -> tuple[Array, Array, Array]:
+    """Like `_project`, done again without the wild pixels of any disc that has some, such as a glint or a dead patch."""
+    levels, misfit, inverse = _project(basis, values, usable)
+    squares = np.einsum("dkp,dkp->dp", misfit[:, :-4], misfit[:, :-4])
+    tame = squares <= _OUTLIER * (np.median(squares, axis=1, keepdims=True) + noise**2)
+    again = ~tame.all(axis=1)
+    levels[again], misfit[again], inverse[again] = _project(basis[again], values[again], (usable & tame)[again])
+    return levels, misfit, inverse
 
 
 def _project(basis: Array, values: Array, usable: Array) -> tuple[Array, Array, Array]:

@@ -1,11 +1,13 @@
 """From a stack of frames to each rod's temperature over time: survey a few frames, then measure them all."""
 
+import math
+
 import numpy as np
 import xarray as xr
 
 from ..arrays import Array
 from .frames import row_medians
-from .reduction import core_radii, disc_means
+from .reduction import Averager, core_radii
 from .stacks import checked_stack, each_frame
 from .survey import PIXELS, survey
 from .tracking import Landmarks
@@ -67,15 +69,15 @@ def assemble(plan: xr.Dataset, measured: xr.Dataset) -> xr.Dataset:
 
 
 def _follow_and_average(frames: xr.DataArray, discs: Array, plan: xr.Dataset, start: int) -> tuple[Array, Array]:
-    """The discs' means and the scene's drift in each frame. Each is tracked and averaged while it is in the cache."""
+    """The discs' means and the scene's drift in each frame."""
     numbers = start + np.arange(len(frames))
     likely = np.column_stack([np.interp(numbers, plan["view_frame"], shift) for shift in plan["view_shift"].values.T])
-    landmarks, noise = Landmarks(plan["landmarks"].values, float(plan["ceiling"])), float(plan["noise"])
+    landmarks = Landmarks(plan["landmarks"].values, float(plan["ceiling"]))
+    averager = Averager(discs, (frames.sizes["y"], frames.sizes["x"]), float(plan["noise"]))
     means, drift = np.empty((len(frames), len(discs))), np.empty((len(frames), 2))
-    for index, (frame, shift) in enumerate(landmarks.follow(each_frame(frames), likely[0])):
+    for index, (frame, shift) in enumerate(landmarks.follow(map(averager.fetch, each_frame(frames)), likely[0])):
         drift[index] = shift
-        dx, dy = likely[index] if np.isnan(shift[0]) else shift
-        means[index] = disc_means(frame, discs, dx, dy, noise)
+        means[index] = averager.means(frame, *(likely[index] if math.isnan(shift[0]) else shift))
     return means, drift
 
 

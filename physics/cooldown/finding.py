@@ -6,24 +6,23 @@
    and the room that they leave is offered to the rest.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ...errors import InputError
-from ..arrays import Array, Mask
-from ..compiled import compiled
-from .blends import fine_blend, rough_blend
+from ..arrays import Array
+from .blends import rough_blend
 from .circles import bright_circles, outlined_circles
 from .discs import Discs, Scene
 from .tube import Tube, find_tube
 from .vacancies import vacancies
+from .verdicts import SIZE_RANGE, are_rods, separate
 from .views import Views
 
 FEWEST_RODS = 3
 _SIZE_CLASS = 1.3  # radii within this factor count as one size
-_SIZE_RANGE = 6.0  # no rod is this many times smaller than the commonest size
 _ROUNDS = 12
 _USUAL_BLUR = 1.2  # [pixels] where the fit starts
 
@@ -40,20 +39,19 @@ class Bundle:
 
 def find_bundle(views: Views) -> Bundle:
     """The bundle that the views show, with its rods in reading order."""
-    outlined = outlined_circles(views.pictures, views.noise)
-    examples = _commonest_size(outlined)
+    outlined, examples = _first_examples(views)
     if len(examples) < FEWEST_RODS:
         raise _no_rods()
     pixels = np.stack(views.pictures, axis=-1)
     blend = rough_blend(pixels, views.noise, examples)
-    bright = bright_circles(pixels @ blend, views.noise)
+    bright = np.concatenate(list(bright_circles(pixels @ blend, views.noise)))
     examples = max(examples, _commonest_size(bright), key=_coverage)
     scene = Scene(pixels, views.noise, find_tube(views.pictures, views.noise, examples))
     candidates = _plausible(np.concatenate([bright, outlined]), examples, scene.tube)[:, :3]
     candidates[:, 2] += _shortfall(examples)
-    first = _separate(candidates, 0, 0.8)
-    discs = scene.fit(candidates[first], _USUAL_BLUR, steps=4)
-    discs = discs[_real(discs, scene)]
+    first = separate(candidates)
+    discs = _rods_among(scene.fit(candidates[first], _USUAL_BLUR, steps=4), scene)
+    scene = replace(scene, tube=scene.tube and scene.tube.holding(discs.circles))
     discs = _fill(scene, discs, candidates[~first])
     x, y, radius = discs.circles.T
     row = np.floor((y - y.min()) / (2 * np.median(radius)))
@@ -78,13 +76,25 @@ def _no_rods() -> InputError:
     )
 
 
+def _first_examples(views: Views) -> tuple[Array, Array]:
+    """The outlined circles, and the examples among them. The costly finest octave is skipped if rods are plainly large."""
+    circles = examples = np.empty((0, 4))
+    for octave in outlined_circles(views.pictures, views.noise):
+        circles = np.concatenate([circles, octave])
+        if octave[:, 2].min(initial=0) < 16:
+            examples = _commonest_size(circles)
+            if len(examples) >= 7 and (np.median(examples[:, 2:], axis=0) > [12, 0.5]).all():
+                break
+    return circles, examples
+
+
 def _commonest_size(circles: Array) -> Array:
     """The best separate circles of the size that covers most of the scene."""
     circles = circles[np.argsort(-circles[:, 3], kind="stable")]
     classes = []
     for size in np.exp(np.arange(np.log(3.2), np.log(1.3 * circles[:, 2].max(initial=1)), 0.2)):
         alike = circles[np.abs(np.log(circles[:, 2] / size)) < np.log(_SIZE_CLASS)]
-        alike = alike[_separate(alike, 0, 1.0)]
+        alike = alike[separate(alike, clearance=1.0)]
         if len(alike) >= FEWEST_RODS:
             classes.append(alike[alike[:, 3] >= 0.6 * alike[FEWEST_RODS - 1, 3]])
     return max(classes, key=_coverage, default=circles[:0])
@@ -100,7 +110,7 @@ def _plausible(circles: Array, examples: Array, tube: Tube | None) -> Array:
     size, support = np.median(examples[:, 2:], axis=0)
     x, y, radius, _ = circles.T
     alike = np.abs(np.log(radius / size)) < np.log(_SIZE_CLASS)
-    keep = (radius > size / _SIZE_RANGE) & (circles[:, 3] > np.where(alike, 0.25, 0.6) * support)
+    keep = (radius > size / SIZE_RANGE) & (circles[:, 3] > np.where(alike, 0.25, 0.6) * support)
     if tube:
         keep &= tube.clearance(x, y) > 0.6 * radius
     large = np.flatnonzero(keep & ~alike & (radius > size))
@@ -128,59 +138,18 @@ def _fill(scene: Scene, found: Discs, spare: Array) -> Discs:
         for failed in failures:
             places = places[KDTree(failed).query(places)[0] > 0.3 * places[:, 2]]
         offered = np.concatenate([found.circles, places])
-        offered = offered[_separate(offered, known, 0.8)]
+        offered = offered[separate(offered, known)]
         if len(offered) == known or len(failures) == 2:
             break
-        tried = found + scene.fit(offered, found.blur, steps=3, first=known)
-        real = _real(tried, scene)
-        if real[known:].any():
-            found = scene.fit(tried.circles[real], found.blur, steps=1)
-            found = found[_real(found, scene)]
+        accepted = _rods_among(found + scene.fit(offered, found.blur, steps=3, first=known), scene)
+        if not np.array_equal(accepted.circles, found.circles):
+            found = _rods_among(scene.fit(accepted.circles, found.blur, steps=1), scene)
         failures = [] if len(found.circles) > most else [*failures, offered[known:]]
     return scene.fit(found.circles, found.blur, steps=1)
 
 
-def _real(discs: Discs, scene: Scene) -> Mask:
-    """Which discs are rods: they stand out from the gaps as the clearest ones do, and overlap no clearer one."""
-    clearest = discs.significance >= np.sort(discs.significance)[::-1][: max(6, len(discs.circles) // 2)][-1]
-    contrast = discs.contrast @ fine_blend(scene.pixels, scene.noise, discs[clearest])
-    clarity = discs.significance / np.median(discs.significance[clearest])
-    radius = discs.circles[:, 2]
-    smallest, largest = np.quantile(radius[clearest], [0.1, 0.9])
-    usual_size = (radius > smallest / 1.15) & (radius < largest * 1.15)
-    real = np.where(
-        usual_size, (contrast > 0.4) & (discs.significance > 4), (contrast > 0.65) & (discs.significance > 10)
-    )
-    real &= (contrast < 3) & (clarity > 0.05)
-    real |= (discs.crispness > 8) & (discs.significance > 20) & (clarity > 0.3)
-    real &= radius > max(3.0, largest / _SIZE_RANGE)
-    if scene.tube:
-        real &= scene.tube.clearance(*discs.circles[:, :2].T) > 0.75 * radius - 1.5
-    order = np.flatnonzero(real)[np.argsort(-clarity[real], kind="stable")]
-    real[order] = _separate(discs.circles[order], 0, 0.8)
-    if real.sum() < FEWEST_RODS:
+def _rods_among(discs: Discs, scene: Scene) -> Discs:
+    rods = are_rods(discs, scene) if len(discs.circles) >= FEWEST_RODS else np.zeros(0, dtype=bool)
+    if rods.sum() < FEWEST_RODS:
         raise _no_rods()
-    return real
-
-
-def _separate(circles: Array, settled: int, clearance: float) -> Mask:
-    return _first_come(np.ascontiguousarray(circles[:, :3]), settled, clearance)
-
-
-@compiled()
-def _first_come(circles: Array, settled: int, clearance: float) -> Mask:
-    """The first `settled` circles, and each later one that lies `clearance` times two radii from all kept before it."""
-    kept = np.zeros(len(circles), dtype=np.bool_)
-    places = np.zeros(len(circles), dtype=np.int64)
-    count = 0
-    for new in range(len(circles)):
-        kept[new] = True
-        for place in range(count if new >= settled else 0):
-            old = places[place]
-            squared = (circles[new, 0] - circles[old, 0]) ** 2 + (circles[new, 1] - circles[old, 1]) ** 2
-            if squared < (clearance * (circles[new, 2] + circles[old, 2])) ** 2:
-                kept[new] = False
-                break
-        places[count] = new
-        count += kept[new]
-    return kept
+    return discs[rods]

@@ -1,4 +1,4 @@
-"""Small operations on one frame: its noise, its faulty pixels, its gradient."""
+"""Small operations on one frame: its noise, its faulty pixels, its shift."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def noise_level(frame: Array) -> float:
     >>> round(noise_level(np.random.default_rng(0).normal(900.0, 3.0, (400, 400))))
     3
     """
-    rows = frame[:: max(1, len(frame) // 64)].astype(np.float64)
+    rows = frame[:: max(1, len(frame) // 32)].astype(np.float64)
     rows[~np.isfinite(rows)] = np.nan
     left, middle, right = rows[:, :-2], rows[:, 1:-1], rows[:, 2:]
     level, roughness = (left + middle + right) / 3, np.abs(left - 2 * middle + right) / np.sqrt(6)
@@ -39,7 +39,7 @@ def repaired(frame: Array, noise: float) -> Array:
     for before, after in (padded[:-2, 1:-1], padded[2:, 1:-1]), (padded[1:-1, :-2], padded[1:-1, 2:]):
         ordinary &= picture <= np.maximum(before, after) + FAULT * noise
         ordinary &= picture >= np.minimum(before, after) - FAULT * noise
-    rows, columns = np.nonzero(~ordinary | (picture == 0))
+    rows, columns = np.divmod(np.flatnonzero(~ordinary | (picture == 0)), picture.shape[1])
     around = np.lib.stride_tricks.sliding_window_view(padded, (3, 3))[rows, columns].reshape(-1, 9)
     typical = row_medians(np.where(around == 0, np.nan, around))
     spread = row_medians(np.abs(around - typical[:, None]))
@@ -48,26 +48,14 @@ def repaired(frame: Array, noise: float) -> Array:
     return np.ascontiguousarray(picture)
 
 
-def gradient(picture: Array) -> tuple[Array, Array]:
-    """Slopes along x and y by Sobel's stencil, scaled so that white noise keeps its deviation; 0 beside NaN."""
-    slopes = np.zeros((2, *picture.shape), dtype=np.float32)
-    across, down = picture[:, 2:] - picture[:, :-2], picture[2:] - picture[:-2]
-    slopes[0, 1:-1, 1:-1] = across[:-2] + 2 * across[1:-1] + across[2:]
-    slopes[1, 1:-1, 1:-1] = down[:, :-2] + 2 * down[:, 1:-1] + down[:, 2:]
-    slopes *= np.float32(12**-0.5)
-    slopes[:, np.isnan(slopes[0] + slopes[1])] = 0
-    return slopes[0], slopes[1]
-
-
 def moved(picture: Array, shift: Array) -> Array:
     """The picture as it was before the scene moved by `shift` (x, y) [pixels]; NaN where that lay out of view."""
-    for axis, distance in enumerate(shift[::-1]):
-        whole, part = divmod(float(distance), 1)
-        source = np.arange(picture.shape[axis]) + int(whole)
-        near, far = (picture.take(source + step, axis, mode="clip") for step in (0, 1))
-        picture = near + np.float32(part) * (far - near)
-        np.moveaxis(picture, axis, 0)[(source + part < -0.5) | (source + part > len(source) - 0.5)] = np.nan
-    return picture
+    (column, right), (row, down) = (divmod(float(distance), 1) for distance in shift)
+    margin = int(np.abs(shift).max()) + 2
+    padded = np.pad(np.pad(picture, 1, mode="edge"), margin - 1, constant_values=np.nan)
+    window = padded[margin + int(row) :, margin + int(column) :][: picture.shape[0] + 1, : picture.shape[1] + 1]
+    window = window[:-1] + down * (window[1:] - window[:-1])
+    return window[:, :-1] + right * (window[:, 1:] - window[:, :-1])
 
 
 def row_medians(rows: Array) -> Array:

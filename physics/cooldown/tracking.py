@@ -4,8 +4,10 @@ Landmarks are points on the scene's edges. A shift is scored by how well the fra
 whichever side is brighter, so one set of landmarks serves a whole cooldown.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +15,18 @@ from ..arrays import Array, Integers
 from ..compiled import compiled
 
 LANDMARKS = 640
-_STENCIL = 2  # [pixels] from a landmark to each side of its edge
+_STENCIL = 1  # [pixels] from a landmark to each side of its edge
 _WITNESSES = 64  # groups of landmarks that vouch for a match independently
 _CLEAR = 4.6  # deviations by which a match must stand above chance
 _STEADY = 0.85  # a match that changes by more than this factor may have slipped: search the whole reach again
-_RETRY = 16  # frames between searches while nothing can be seen
+_RETRY = 16  # after this many frames in which nothing can be seen, only one in so many is searched
+
+
+class _Peak(NamedTuple):
+    column: int
+    row: int
+    shift: tuple[float, float]  # the same, to a fraction of a pixel
+    match: float
 
 
 @dataclass(frozen=True)
@@ -48,22 +57,22 @@ class Landmarks:
         chosen = chosen[np.argsort(tried[chosen])]  # in the order of memory
         return cls(np.column_stack([x, y, dx, dy])[chosen].astype(np.int64), 2 * float(rises.max(initial=0)))
 
-    def follow(self, frames: Iterable[Array], start: Array) -> Iterator[tuple[Array, Array]]:
+    def follow(self, frames: Iterable[Array], start: Array) -> Iterator[tuple[Array, tuple[float, float]]]:
         """Each frame with its shift (x, y) [pixels], searched for from `start`; NaN where the scene can't be seen."""
         x, y = (round(value) for value in start)
-        expected, unseen = np.nan, 0
+        expected, unseen = math.nan, 0
         for frame in frames:
-            near_x, near_y, around = self._climb(frame, x, y)
-            steady = _STEADY * expected < around[1, 1] < expected / _STEADY
-            if not steady and unseen % _RETRY < 2:
-                near_x, near_y, around = self._climb(frame, *self._search(frame, x, y))
-                expected = float(around[1, 1]) if self._convincing(frame, near_x, near_y) else np.nan
-            if np.isnan(expected):
+            peak = self._climb(frame, x, y)
+            steady = _STEADY * expected < peak.match < expected / _STEADY
+            if not steady and (unseen < _RETRY or unseen % _RETRY == 0):
+                peak = self._climb(frame, *self._search(frame, x, y))
+                expected = peak.match if self._convincing(frame, peak.column, peak.row) else math.nan
+            if math.isnan(expected):
                 unseen += 1
-                yield frame, np.full(2, np.nan)
+                yield frame, (math.nan, math.nan)
             else:
-                x, y, unseen = near_x, near_y, 0
-                yield frame, np.array([x + _summit(*around[1].tolist()), y + _summit(*around[:, 1].tolist())])
+                x, y, unseen = peak.column, peak.row, 0
+                yield frame, peak.shift
 
     def _search(self, frame: Array, x: int, y: int) -> tuple[int, int]:
         """The best shift within a jump's reach."""
@@ -72,13 +81,13 @@ class Landmarks:
         row, column = divmod(int(matches.argmax()), len(matches))
         return x + column - reach, y + row - reach
 
-    def _climb(self, frame: Array, x: int, y: int) -> tuple[int, int, Array]:
-        """The nearest shift that matches better than its eight neighbours, with the matches of all nine."""
+    def _climb(self, frame: Array, x: int, y: int) -> _Peak:
+        """The nearest shift that matches better than its eight neighbours."""
         while True:
-            around = _matches(frame, self.points, self.ceiling, x, y, 1)
-            row, column = divmod(int(around.argmax()), 3)
-            if around[row, column] <= around[1, 1]:
-                return x, y, around
+            around = _matches(frame, self.points, self.ceiling, x, y, 1).ravel().tolist()
+            if around[4] == max(around):
+                return _Peak(x, y, (x + _summit(*around[3:6]), y + _summit(*around[1::3])), around[4])
+            row, column = divmod(around.index(max(around)), 3)
             x, y = x + column - 1, y + row - 1
 
     def _convincing(self, frame: Array, x: int, y: int) -> bool:

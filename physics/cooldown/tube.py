@@ -1,7 +1,7 @@
 """The tube round the rods: two concentric edges beyond the outermost of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -26,6 +26,11 @@ class Tube:
     def clearance(self, x: Array, y: Array) -> Array:
         """How far inside the bore these points lie [pixels]."""
         return np.asarray(self.bore - np.hypot(x - self.x, y - self.y))
+
+    def holding(self, rods: Array) -> "Tube":
+        """With the bore widened to the third outermost of these rods: blur pushes a thin wall's two edges apart."""
+        excess = np.sort(rods[:, 2] - self.clearance(rods[:, 0], rods[:, 1]))[-3]
+        return replace(self, bore=self.bore + float(excess)) if 0.3 < excess < self.outer - self.bore else self
 
 
 def find_tube(pictures: Sequence[Array], noise: float, rods: Array) -> Tube | None:
@@ -55,7 +60,7 @@ def _strongest_edges(picture: Array, centres: Array, beyond: float) -> Array:
     """On rays that start `beyond` this share of the rods, the spot where the picture changes most."""
     middle = centres.mean()
     start = np.quantile(((centres[:, None] - middle) / _RAYS).real, beyond, axis=0)
-    spots = middle + _RAYS[:, None] * (start[:, None] + np.arange(0, min(picture.shape), _STEP))
+    spots = middle + _RAYS[:, None] * (start[:, None] + np.arange(0, min(picture.shape) / 1.5, _STEP))
     strength = np.nan_to_num(np.abs(_slopes([picture], spots)[0]))
     return np.asarray(spots[np.arange(len(spots)), strength.argmax(axis=1)])
 

@@ -16,7 +16,7 @@ def vacancies(scene: Scene, found: Discs) -> Array:
     """Rows of (x, y, radius): first the free spots that look like a rod in the blended picture, then the snug holes."""
     radii = found.circles[:, 2]
     smallest, largest = np.quantile(radii, [0.05, 0.95])
-    spots, room = _room(scene, found.circles, max(smallest / 4, 1.0), 3 * largest)
+    spots, room = _room(scene, found.circles, max(smallest / 3, 1.0), 3 * largest)
     picture = scene.pixels @ fine_blend(scene.pixels, scene.noise, found)
     if scene.tube:
         picture[scene.tube.clearance(*np.ogrid[: picture.shape[0], : picture.shape[1]][::-1]) < 2 * found.blur] = np.nan

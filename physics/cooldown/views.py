@@ -43,7 +43,7 @@ def align(frames: Array, numbers: Integers) -> Views:
     pictures = [repaired(frame, noise) for frame in frames[np.isfinite(noises)]]
     richest = [max(pictures, key=lambda picture: _detail(picture, noise))]
     landmarks = replace(Landmarks.on(richest, orientations(richest, noise)), ceiling=np.inf)  # repaired already
-    shifts = np.array([next(landmarks.follow([picture], np.zeros(2)))[1] for picture in pictures])
+    shifts = np.array([shift for _, shift in landmarks.follow(pictures, np.zeros(2))])
     if np.isnan(shifts).all():  # no edges to follow: take the camera to be still
         shifts[:] = 0
     seen = np.flatnonzero(np.isfinite(shifts[:, 0]))
