@@ -12,7 +12,7 @@ from ..steps import fan_out, on_cluster, publish, scratch
 from ..workflow import workflow
 
 
-@workflow("predict")
+@workflow("cooldown predict")
 def predict(
     series: Path,
     out: Path,

@@ -12,7 +12,7 @@ from ..workflow import workflow
 REPEATS = 12
 
 
-@workflow("reproduce-cooldown")
+@workflow("cooldown reproduce")
 def reproduce(out: Path, quick: bool = False) -> None:
     """Rerun both rigs with Table 2's parameters, and draw Figures 2 and 4 to 10. `quick` runs each rig once."""
     experiments = list(product((SIXTY_EIGHT, SEVEN), range(1 if quick else REPEATS)))

@@ -109,15 +109,17 @@ def _key_figures(
     readings: xr.Dataset, prediction: xr.Dataset, table: pd.DataFrame, faults: pd.DataFrame
 ) -> dict[str, str]:
     sensors = int(readings["temperature"].notnull().any("time").sum())
-    figures = {
+    errors = {
+        f"Held-out error: {method}": f"{row[scoring.MEAN_KELVIN]:.3g} K ({row[scoring.MEAN_PERCENT]:.2f}%)"
+        for method, row in table.drop(scoring.INVERSE_DISTANCE, errors="ignore").iterrows()
+    }
+    return {
         "Hottest body, at its peak": _hottest_at(prediction, _peak_row(prediction))[1],
+        **errors,
         "Hottest body, at the end": _hottest_at(prediction, -1)[1],
         "Bodies": f"{readings.sizes['rod']:,}, of which {sensors:,} measured",
         "Flagged sensors": f"{len(faults):,}",
     }
-    for method, row in table.drop(scoring.INVERSE_DISTANCE, errors="ignore").iterrows():
-        figures[f"Held-out error: {method}"] = f"{row[scoring.MEAN_KELVIN]:.3g} K ({row[scoring.MEAN_PERCENT]:.2f}%)"
-    return figures
 
 
 def _hottest_plot(readings: xr.Dataset, prediction: xr.Dataset) -> Plot:

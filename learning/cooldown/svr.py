@@ -32,7 +32,7 @@ class SVRParameters:
     C: float = 5e3  # [K] cap on each sample's coefficient
     epsilon: float = 1.1  # [K] errors smaller than this cost nothing
     l0: float = 0.625  # [-] weight of the edge from an outer body to the surroundings
-    theta0: float = 296.0  # [K] the surroundings, where the series does not give them
+    theta0: float = 296.0  # [K] the surroundings, where the series has none and no reading is colder
     step: float = 1.0  # [s] the sampling interval for which C is meant
 
     def __post_init__(self) -> None:
@@ -74,7 +74,7 @@ def training_set(series: xr.Dataset, theta0: float) -> tuple[Integers, Array]:
             f"{len(sensors):,} bodies have readings, and the SVR takes at most {MAX_SENSORS:,}. "
             "Use the default method, or keep the readings of fewer bodies."
         )
-    surroundings = np.full(len(time), theta0)
+    surroundings = np.fmin.reduce(temperature[:, sensors], axis=1, initial=theta0).astype(float)
     if "surroundings" in series.variables and (known := series["surroundings"].notnull().values).any():
         surroundings = np.interp(time, time[known], series["surroundings"].values[known])
     return np.append(sensors, series.sizes["rod"]), np.column_stack([temperature[:, sensors], surroundings])

@@ -89,6 +89,10 @@ def test_the_papers_errors_appear_on_an_independent_simulation(shared_data):
     assert 0.01 < errors.mean() < 0.02
 
 
+def test_sensors_colder_than_a_room_are_not_pulled_toward_it(small):
+    np.testing.assert_allclose(by_svr(small.assign(temperature=small.temperature * 0 + 250)), 250, atol=0.01)
+
+
 def test_readings_are_kept_and_the_input_is_not_changed(small):
     before = small.copy(deep=True)
     filled = hotleg.reconstruct(small, method="svr")
@@ -105,8 +109,9 @@ def test_any_small_series_is_filled(seed, times, rods, interval):
     temperature = np.where(rng.random((times, rods)) < 0.5, np.nan, rng.normal(600, rng.choice([0, 50]), (times, rods)))
     temperature[rng.integers(times), 0] = 600
     coordinates = {"time": interval * np.arange(times), **{axis: ("rod", rng.integers(3, size=rods)) for axis in "xy"}}
-    filled = by_svr(xr.Dataset({"temperature": (("time", "rod"), temperature)}, coordinates), l0=0, theta0=600)
-    assert ((filled > 200) & (filled < 1000)).all()
+    filled = by_svr(xr.Dataset({"temperature": (("time", "rod"), temperature)}, coordinates))
+    assert np.isfinite(filled).all()
+    np.testing.assert_array_equal(filled.where(~np.isnan(temperature)), temperature)
 
 
 @given(st.integers(0, 10_000))
