@@ -69,6 +69,9 @@ class _Unit:
     multiple: float
     is_gauge: bool
 
+    def reading(self, value: float) -> Any:
+        return _registry().Quantity(value * self.multiple, self.unit)
+
 
 def convert(values: Values, unit: str, to: str, *, difference: bool = False) -> Values:
     """Values in another unit. A `difference`, such as an uncertainty, ignores where the two scales start.
@@ -82,8 +85,7 @@ def convert(values: Values, unit: str, to: str, *, difference: bool = False) -> 
         return values
     if not is_convertible(unit, to):
         raise InputError(f"'{unit}' can't be converted to {to}: it measures something else. Check the unit.")
-    scale, offset = _line(unit, to)
-    return values * scale + (0.0 if difference else offset)
+    return values * _scale(unit, to) + (0.0 if difference else _offset(unit, to))
 
 
 def is_convertible(unit: str, to: str) -> bool:
@@ -123,14 +125,23 @@ def _registry() -> "pint.UnitRegistry[Any]":
 
 
 @cache
-def _line(unit: str, to: str) -> tuple[float, float]:
+def _scale(unit: str, to: str) -> float:
     source, target = _parse(unit), _parse(to)
-    zero, one = (_registry().Quantity(value, source.unit) for value in (0.0, source.multiple))
-    origin = _registry().Quantity(0.0, target.unit)
-    scale, offset = (one - zero).m_as((origin - origin).units), zero.m_as(target.unit)
+    return float((source.reading(1) - source.reading(0)) / (target.reading(1) - target.reading(0)))
+
+
+@cache
+def _offset(unit: str, to: str) -> float:
+    from pint import DimensionalityError
+
+    source, target = _parse(unit), _parse(to)
+    try:
+        offset = source.reading(0).m_as(target.unit)
+    except DimensionalityError:
+        raise InputError(f"'{unit}' is a difference, not a reading on a scale such as {to}. Check the unit.") from None
     if source.is_gauge != target.is_gauge:
-        offset += (1 if source.is_gauge else -1) * _registry().Quantity(1.0, "atm").m_as(target.unit)
-    return scale / target.multiple, offset / target.multiple
+        offset += (1 if source.is_gauge else -1) * _parse("atm").reading(1).m_as(target.unit)
+    return float(offset / target.multiple)
 
 
 @cache

@@ -1,7 +1,6 @@
 """A table of cases, read from CSV, Excel or Zarr. Each row leaves its own quantities blank."""
 
 import re
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,7 +60,7 @@ def read_cases(path: Path) -> Cases:
     """The cases in a table or a store."""
     cases = _from_store(path) if path.suffix.lower() == ".zarr" or path.is_dir() else _from_table(path)
     if len(found := {place_of(name) for name in cases.fields} & set(NAMES)) < 8:
-        others = [header for header in cases.cells if header not in {each.header for each in cases.fields.values()}]
+        others = [name for name in cases.cells.columns if name not in {each.header for each in cases.fields.values()}]
         raise InputError(
             f"{path} has only {len(found)} of the eleven quantities, and a case needs eight. "
             f"It lacks {', '.join(name for name in NAMES if name not in found)}."
@@ -147,8 +146,9 @@ def _add_deviations(cases: Cases, table: Table, column: Column, header: str, nam
 
 
 def _distinct(headers: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    return [f"{header} {seen[header]}" if seen.update([header]) or seen[header] > 1 else header for header in headers]
+    return [
+        f"{header} {count + 1}" if (count := headers[:i].count(header)) else header for i, header in enumerate(headers)
+    ]
 
 
 def _from_store(path: Path) -> Cases:
@@ -160,7 +160,7 @@ def _from_store(path: Path) -> Cases:
     if (rows := np.prod(list(dims.values()), dtype=float)) > MAX_ROWS:
         raise InputError(f"{path} holds {rows:,.0f} cases, and the limit is {MAX_ROWS:,}. Split it, or run a scan.")
     columns = {
-        str(key): variable.set_dims(dims).values.ravel()
+        str(key): variable.set_dims(dims).values.ravel()  # type: ignore[no-untyped-call]
         for key, variable in store.variables.items()
         if set(variable.dims) <= set(dims)
     }

@@ -22,8 +22,7 @@ class History:
 
     @classmethod
     def of(cls, plant: Plant, rows: pd.DataFrame, period: str) -> Self:
-        means = trend(rows, rows["period"].to_numpy().astype(np.int64))
-        means.index = means.index.to_numpy().astype(rows["period"].dtype)
+        means = trend(rows, rows["period"].to_numpy())
         for end, side in (("", 0), ("_low", -1), ("_high", 1)):
             shift = side * BAND * means["uncertainty"].to_numpy()
             fouling = means["fouling"].to_numpy()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.dates import ConciseDateFormatter
 
 from ...physics.steam.monitoring import BAND, Verdict, growth
 from ..plots import BLUE, GREEN, GREY, VERMILION, new_figure
@@ -124,5 +124,4 @@ def _instruments_plot(history: History) -> Plot:
 
 
 def _show_dates(axis: Any) -> None:
-    axis.xaxis.set_major_locator(locator := AutoDateLocator())
-    axis.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    axis.xaxis.set_major_formatter(ConciseDateFormatter(axis.xaxis.get_major_locator()))  # type: ignore[no-untyped-call]

@@ -151,11 +151,10 @@ def _value_lines(case: Case, state: State, spread: Mapping[str, Array]) -> list[
 
 
 def _check_lines(state: State) -> list[str]:
-    def rounded(value: float) -> str:
-        return f"{value:.0f}" if abs(value) >= 1e4 else f"{value:.5g}"
+    def shown(value: float, unit: str) -> str:
+        return _with_unit(format(value, ".3f" if unit == "°C" else ".0f" if abs(value) >= 1e3 else ".4g"), unit)
 
-    rows = [(check.description, _with_unit(rounded(check.values.item()), check.unit)) for check in checks(state)]
-    return ["", "Checks", *_aligned(rows)]
+    return ["", "Checks", *_aligned((each.description, shown(each.values.item(), each.unit)) for each in checks(state))]
 
 
 def _amplification_lines(case: Case, state: State) -> list[str]:

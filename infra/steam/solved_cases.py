@@ -131,7 +131,7 @@ def _questions(cases: Cases) -> Iterator[tuple[Integers, list[str], str]]:
     for bit, column in enumerate(cases.fields.values()):
         code |= ~column.blank * (1 << bit)
     code[list(cases.faults)] = -1
-    for _, some in pd.Series(code).groupby(code).indices.items():
+    for some in map(np.asarray, pd.Series(code).groupby(code).indices.values()):
         if code[some[0]] >= 0:
             yield (
                 some,

@@ -71,7 +71,8 @@ def answer(
     known = with_defaults(known, boiling)
     cases = next((len(values) for values in known.values() if values.ndim), 1)
     wanted = (*unknowns, "primary_flow") if MASS_FLOW.name in known else unknowns
-    found, status = {name: np.empty(cases) for name in wanted}, np.empty(cases, np.int8)
+    found: dict[str, Array] = {name: np.empty(cases) for name in wanted}
+    status = np.empty(cases, np.int8)
 
     with np.errstate(all="ignore"):  # a faulty case goes through the arithmetic with the others
         for start in range(0, cases, _BLOCK):
@@ -83,11 +84,11 @@ def answer(
     return found, status
 
 
-def every_solution(known: Mapping[str, float], boiling: str = "paper") -> list[dict[str, float]]:
+def every_solution(known: Mapping[str, Array], boiling: str = "paper") -> list[dict[str, float]]:
     """All the solutions of one case, the high branch first. Each holds the unknowns."""
-    unknowns, inputs = question(known), {name: np.array(value, float) for name, value in known.items()}
+    unknowns = question(known)
     with np.errstate(all="ignore"):
-        found = candidates(model(boiling_law(boiling)), with_defaults(inputs, boiling), unknowns, cases=1)
+        found = candidates(model(boiling_law(boiling)), with_defaults(known, boiling), unknowns, cases=1)
         return [{name: some.state[name].item() for name in unknowns} for some in found if not some.faults[0]]
 
 

@@ -27,7 +27,8 @@ def thom(heat_flux: Array, steam_pressure: Array) -> Array:
     >>> (1e6 * thom(np.array([1e6]), np.array([8.7]))).round(3)
     array([8.332])
     """
-    return 22.65 * np.sqrt(heat_flux / 1e6) / heat_flux * exp(steam_pressure / -8.7)
+    superheat: Array = 22.65 * np.sqrt(heat_flux / 1e6) * exp(steam_pressure / -8.7)
+    return superheat / heat_flux
 
 
 def jens_lottes(heat_flux: Array, steam_pressure: Array) -> Array:
@@ -36,7 +37,8 @@ def jens_lottes(heat_flux: Array, steam_pressure: Array) -> Array:
     >>> (1e6 * jens_lottes(np.array([1e6]), np.array([6.2]))).round(3)
     array([9.197])
     """
-    return 25 * np.sqrt(np.sqrt(heat_flux / 1e6)) / heat_flux * exp(steam_pressure / -6.2)
+    superheat: Array = 25 * np.sqrt(np.sqrt(heat_flux / 1e6)) * exp(steam_pressure / -6.2)
+    return superheat / heat_flux
 
 
 @dataclass(frozen=True)

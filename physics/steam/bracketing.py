@@ -87,7 +87,8 @@ def _advance(search: Array, residuals: Array) -> int:
         converged = (abs(step) <= _SMALL_STEP * x) & ((abs(last_step) <= _NEARBY * x) | (abs(residual) <= ROUNDING))
         is_sound = ((x + step - negative) * (x + step - positive) < 0) & (abs(step) < 0.5 * search[_OLDER_STEP, i])
         middle = np.sqrt(negative * positive)  # some brackets span decades
-        following = x + step if converged | is_sound else middle
+        inside = min(max(x + step, min(negative, positive)), max(negative, positive))
+        following = inside if converged | is_sound else middle
         is_open = was_open & (not converged) & (abs(negative - positive) > 1e-15 * x)
 
         search[_NEXT, i], search[_OPEN, i] = following if was_open else x, is_open

@@ -56,7 +56,7 @@ def _take_direct_step(left: set[str]) -> Step | None:
     for balance, involved in INVOLVED.items():
         if len(open_here := left.intersection(involved)) == 1:
             left -= open_here
-            return Step(balance, *open_here, inner=())
+            return Step(balance, open_here.pop())
     return None
 
 
@@ -93,27 +93,21 @@ def unknowns_of(known: Iterable[str]) -> Triple:
             f"Leave out {3 - len(unknowns)} more, or reconcile the measurements if you have more than eight."
         )
     if unknowns not in TRIPLES:
-        give, drop = swap(unknowns)
         raise InputError(
-            f"The balances can't determine {_listed(unknowns)}: {_obstacle(unknowns)}. "
-            f"Give {give} and leave out {drop} instead."
+            f"The balances can't determine {_listed(unknowns)}: {_obstacle(unknowns)}. {_remedy(unknowns)}"
         )
     return unknowns
 
 
-def swap(unknowns: Triple) -> tuple[str, str]:
-    """An unknown to give and a known to leave out, which together make a triple solvable, and firm if possible."""
+def _remedy(unknowns: Triple) -> str:
+    """A swap that leads to a firm triple. Only three unknowns of geometry need a second."""
     swaps = [(give, drop) for give in unknowns for drop in NAMES if drop not in unknowns]
     # Engineers usually know the geometry, and least often know the forward problem's results.
     swaps.sort(key=lambda pair: (pair[0] not in GEOMETRY, pair[1] not in ("t_cold", "steam_flow"), pair[1] in GEOMETRY))
-    for wanted in (FIRM, SOFT):
-        for give, drop in swaps:
-            if tuple(name for name in NAMES if name == drop or (name in unknowns and name != give)) in wanted:
-                return give, drop
-    raise InputError(
-        f"The balances can't determine {_listed(unknowns)}: {_obstacle(unknowns)}. No single swap is enough: "
-        f"give {_listed(unknowns[:2])}, and leave out t_cold and steam_flow instead."
-    )
+    for give, drop in swaps:
+        if tuple(name for name in NAMES if name in {*unknowns, drop} - {give}) in FIRM:
+            return f"Give {give} and leave out {drop} instead."
+    return f"Give {_listed(unknowns[:2])}, and leave out t_cold and steam_flow instead."
 
 
 def _obstacle(unknowns: Triple) -> str:

@@ -40,7 +40,9 @@ class Layout:
             for name, quantity in QUANTITIES.items()
             if name in quantities
         }
-        return xr.Dataset(variables | others, self.coords)
+        variables |= {name: _as_axis(variables[name], name) for name in variables if name in self.dims}
+        coords = {name: coord for name, coord in self.coords.items() if name not in variables | others}
+        return xr.Dataset(variables | others, coords)
 
 
 def flatten(inputs: Mapping[str, ArrayLike]) -> tuple[dict[str, Array], Layout]:
@@ -58,7 +60,7 @@ def flatten(inputs: Mapping[str, ArrayLike]) -> tuple[dict[str, Array], Layout]:
         layout = Layout(shape, ("case",) if len(shape) == 1 else tuple(f"dim_{i}" for i in range(len(shape))), {})
     elif template.shape == shape:
         coords = {name: coord for array in labelled.values() for name, coord in array.coords.variables.items()}
-        layout = Layout(shape, template.dims, _without_clashes(coords))
+        layout = Layout(shape, template.dims, coords)
     else:
         raise InputError("A plain array has more dimensions than the DataArrays beside it. Make it a DataArray too.")
     return {name: _flat(array, shape) for name, array in arrays.items()}, layout
@@ -81,9 +83,10 @@ def _broadcast_labelled(arrays: Mapping[str, xr.DataArray]) -> dict[str, xr.Data
         raise InputError(f"The DataArrays' coordinates differ ({error}). Align them first.") from None
 
 
-def _without_clashes(coords: Mapping[Hashable, xr.Variable]) -> dict[Hashable, xr.Variable]:
-    """A sweep is often labelled with the quantity that it varies, which the result holds anyway."""
-    return {name: coord for name, coord in coords.items() if name not in QUANTITIES}
+def _as_axis(variable: xr.Variable, dim: str) -> xr.Variable:
+    """A sweep's dimension is often named after the quantity that it varies, which then serves as its coordinate."""
+    axis = variable.isel({other: 0 for other in variable.dims if other != dim}) if variable.size else variable
+    return axis if axis.broadcast_equals(variable) else variable
 
 
 def as_numbers(name: str, value: ArrayLike) -> Array:
@@ -96,4 +99,4 @@ def as_numbers(name: str, value: ArrayLike) -> Array:
 def _flat(array: Array, shape: tuple[int, ...]) -> Array:
     if array.ndim == 0:
         return array
-    return np.require(array if array.shape == shape else np.broadcast_to(array, shape), requirements="CW").ravel()
+    return np.require(array if array.shape == shape else np.broadcast_to(array, shape), requirements=["C", "W"]).ravel()

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from ..arrays import Array, Integers, Mask
@@ -13,6 +15,9 @@ from .answers import answer
 from .quantities import Status
 from .reconciliation import CONFIDENCE, reconcile
 from .state import pick
+
+Labels = NDArray[Any]
+"""One for each row, the same for the rows of one period."""
 
 BAND = float(ndtri((1 + CONFIDENCE) / 2))
 """Half the width of the 95% band, in deviations."""
@@ -57,7 +62,7 @@ class Instruments:
         return pd.DataFrame({name: np.broadcast_to(result[name], len(rows)) for name in kept}, index=rows)
 
 
-def assess(instruments: Instruments, periods: Integers, lowest_power: float) -> pd.DataFrame:
+def assess(instruments: Instruments, periods: Labels, lowest_power: float) -> pd.DataFrame:
     """Each row's fouling, with its uncertainty and its `verdict`. A fault is judged over a whole period's rows."""
     rows = instruments.reconciled(np.arange(len(periods)))
     rows["power"] = rows["power"].fillna(pd.Series(_rough_power(instruments.readings, len(periods))))
@@ -91,7 +96,7 @@ def _rough_power(readings: Mapping[str, Array], rows: int) -> Array:
     return np.where(np.isnan(power), 2.0 * readings.get("steam_flow", np.array(np.nan)), power)
 
 
-def _suspects(rows: pd.DataFrame, periods: Integers, at_power: Mask) -> np.ndarray:
+def _suspects(rows: pd.DataFrame, periods: Labels, at_power: Mask) -> NDArray[np.str_]:
     """For each row of a faulty period, the instrument that its rows blame most often."""
     tested = at_power & (rows["redundancy"] > 0).to_numpy()
     faulty = _is_faulty(rows, periods, tested)
@@ -101,7 +106,7 @@ def _suspects(rows: pd.DataFrame, periods: Integers, at_power: Mask) -> np.ndarr
     return pd.Series(periods).map(favourites).fillna("").to_numpy(str)
 
 
-def _is_faulty(rows: pd.DataFrame, periods: Integers, tested: Mask) -> Mask:
+def _is_faulty(rows: pd.DataFrame, periods: Labels, tested: Mask) -> Mask:
     """Whether most rows of each row's period fail the test badly.
 
     Many rows that fail it narrowly prove no more than one does, as they share their errors of calibration.
@@ -111,7 +116,7 @@ def _is_faulty(rows: pd.DataFrame, periods: Integers, tested: Mask) -> Mask:
     return np.asarray((2 * np.bincount(period, fails) > np.bincount(period, tested))[period])
 
 
-def trend(rows: pd.DataFrame, periods: Integers) -> pd.DataFrame:
+def trend(rows: pd.DataFrame, periods: Labels) -> pd.DataFrame:
     """Each period's mean `fouling`, its `uncertainty` and its number of `rows`.
 
     Only the error that shows as scatter from one row to the next averages out. The rest is calibration, and stays.
@@ -119,7 +124,7 @@ def trend(rows: pd.DataFrame, periods: Integers) -> pd.DataFrame:
     used = rows["fouling"].notna().to_numpy()
     fouling, deviation = rows["fouling"].to_numpy()[used], rows["fouling_uncertainty"].to_numpy()[used]
     jumps = np.diff(fouling) ** 2 / (deviation[1:] ** 2 + deviation[:-1] ** 2)
-    jumps = jumps[np.diff(periods[used]) == 0]
+    jumps = jumps[periods[used][1:] == periods[used][:-1]]
     random_share = jumps.mean() if len(jumps) > 30 else 0.0
     # Weights of each row's own would favour rows whose errors happen to make them look precise.
     by_period = pd.DataFrame({"fouling": fouling, "deviation": deviation, "variance": deviation**2}).groupby(

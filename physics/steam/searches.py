@@ -85,7 +85,7 @@ def _either_side_of_the_enthalpy_peak(state: State) -> Search:
     coldest, _ = _coldest_steam(state)
     low = coldest * _INSIDE
     peak = np.maximum(low * _INSIDE, _ENTHALPY_PEAK)
-    points = [coldest, low, peak, 0.7 * peak + 0.3 * water.HOTTEST, water.HOTTEST]
+    points: list[Array | float] = [coldest, low, peak, 0.7 * peak + 0.3 * water.HOTTEST, water.HOTTEST]
     return Search(points, Status.STEAM_BALANCE_UNMET, Status.STEAM_BALANCE_UNMET)
 
 
@@ -97,7 +97,7 @@ def _along_the_primary_drop(state: State) -> Search:
         return [CLOSEST, *(room * (i / count) ** 4 for i in range(1, count)), room / _INSIDE, room]
 
     def t_hot(state: State, drop: Array) -> Array:
-        return state["t_cold"] + drop
+        return np.minimum(state["t_cold"] + drop, state["t_primary_limit"])  # not past it by a rounding error
 
     if "power" in state.given:
         return Search(points(8), if_negative=_too_hot(state), value=t_hot, rises=True)

@@ -74,7 +74,7 @@ def _across(span: Span, fractions: Array) -> Array:
 
 
 def _cell_nodes(cells: int) -> Array:
-    return ((np.arange(cells)[:, None] + _NODES) / cells).ravel()
+    return np.ravel((np.arange(cells)[:, None] + _NODES) / cells)
 
 
 def _resampler(points: int, cells: int) -> Array:

@@ -42,7 +42,7 @@ def saturation_pressure(temperature: Array) -> Array:
 
 def saturation_temperature(pressure: Array) -> Array:
     """Boiling temperature [°C]; 350 °C for any pressure above 16.53 MPa."""
-    return _saturation().temperature(np.sqrt(np.sqrt(pressure)))
+    return np.minimum(_saturation().temperature(np.sqrt(np.sqrt(pressure))), HOTTEST)
 
 
 def steam_enthalpy(temperature: Array) -> Array:

@@ -56,7 +56,7 @@ def _period_starts(times: np.ndarray, period: str) -> np.ndarray:
 
 def reconcile_chunk(index: int, plant: Path, folder: Path) -> None:
     settings, rows = load_plant(plant), pd.read_parquet(folder / f"log-{index}.parquet")
-    names = [column.removeprefix(_DEVIATION) for column in rows if column.startswith(_DEVIATION)]
+    names = [column.removeprefix(_DEVIATION) for column in rows.columns if column.startswith(_DEVIATION)]
     readings = {name: rows[name].to_numpy(copy=True) for name in names}
     for name in readings.keys() & settings.full_power.keys() & {*OPTIONAL, *EXTRAS}:
         readings[name][np.isnan(readings[name])] = settings.full_power[name]  # these matter too little to lose a row
@@ -64,7 +64,7 @@ def reconcile_chunk(index: int, plant: Path, folder: Path) -> None:
     for name, fixed in settings.design.items():
         readings[name] = np.array(fixed.value)
         deviations |= {name: np.array(fixed.deviation)} if fixed.deviation else {}
-    periods = rows["period"].to_numpy().astype(np.int64)
+    periods = rows["period"].to_numpy()
     assessed = assess(Instruments(readings, deviations, settings.boiling), periods, settings.lowest_power)
     _write(assessed.assign(time=rows["time"], period=rows["period"]), folder / f"rows-{index}.parquet")
 
