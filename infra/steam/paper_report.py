@@ -18,9 +18,9 @@ _QUICK = "Quick mode trains for a moment only, to exercise the code: its learner
 _CHOICES = (
     "The paper names no scaling, batch size or training time. Here each range is scaled to one span, and a network "
     f"takes {RECIPES['paper'].steps:,} steps of {RECIPES['paper'].batch} rows with Adam, from a learning rate of 0.01 "
-    "down to zero. Table 4's rows average ten networks, and the others two. Its split by row leaves rows of every test "
-    "case in the training set; the split by case does not. LSSVR spans its Gaussian kernel with 1,500 of the rows, and "
-    "the trees have at least five rows in a leaf."
+    "down to zero. Table 4's settings have ten networks each, and others one. The paper's split by row leaves rows of "
+    "every test case in the training set; the split by case does not. LSSVR spans its Gaussian kernel with 1,500 of "
+    "the rows, and the trees have at least five rows in a leaf."
 )
 
 

@@ -11,7 +11,7 @@ from .study import Study
 
 def sensitivity_report(study: Study, found: xr.Dataset) -> Report:
     summed = found["local"].sum("output", skipna=False)
-    leaders = {name: str(found["total"].sel(output=name).idxmax().item()) for name in study.unknown}
+    leaders = {name: found["total"].sel(output=name).to_series().idxmax() for name in study.unknown}
     nominal = summed.sel(point="nominal").to_series().dropna().sort_values(key=abs, ascending=False)
     conclusion = f"Over the ranges, {'; '.join(f'{y} depends most on {x}' for y, x in leaders.items())}."
     if len(nominal):

@@ -34,9 +34,9 @@ class Study(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     design: Literal["sobol", "latin-hypercube", "grid", "M1", "M2", "M3"] = "sobol"
-    cases: int | None = Field(None, ge=1, le=MAX_CASES, strict=True)
+    cases: int | None = Field(default=None, ge=1, le=MAX_CASES, strict=True)
     levels: dict[str, Levels] = {}  # of a grid
-    seed: int = Field(0, ge=0, strict=True)
+    seed: int = Field(default=0, ge=0, strict=True)
     unknown: tuple[str, ...] = FORWARD
     branch: Branch = "high"
     boiling: str = "paper"
@@ -74,7 +74,7 @@ class Study(BaseModel):
             return sobol_points(block, len(self.varied), self.seed)
         return latin_hypercube_points(block, len(self.varied), self.size, self.seed)
 
-    def known_at(self, unit_points: Array) -> dict[str, Array]:
+    def known_at(self, unit_points: Array) -> dict[str, Any]:
         ranges = zip(self.varied.items(), unit_points, strict=True)
         varied = {name: low + (high - low) * share for (name, (low, high)), share in ranges}
         return varied | {name: np.array(value) for name, value in self.fixed.items()}

@@ -95,8 +95,8 @@ def _refuse_a_slip(path: Path, column: Field) -> None:
     """The networks would learn a column in the wrong unit without complaint."""
     if np.isnan(column.values).all():
         return
-    typed, usual = column.typed, np.nanmedian(column.values)
-    if QUANTITIES[typed.name].is_impossible(usual) or (not typed.typed_unit and typed.slip(usual)):
+    typed, usual = column.typed, float(np.nanmedian(column.values))
+    if QUANTITIES[typed.name].is_impossible(np.array(usual)) or (not typed.typed_unit and typed.slip(usual)):
         raise InputError(f"{path}: {why_impossible(typed, usual)} Put the right unit in the header, in brackets.")
 
 

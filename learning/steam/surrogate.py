@@ -17,7 +17,16 @@ from ...physics.steam.boiling import boiling_law
 from ...physics.steam.closure import Triple
 from ...physics.steam.labels import flatten
 from ...physics.steam.limits import LIMITS
-from ...physics.steam.quantities import EXTRAS, MASS_FLOW, NAMES, OPTIONAL, QUANTITIES, Status, status_attributes
+from ...physics.steam.quantities import (
+    EXTRAS,
+    MASS_FLOW,
+    NAMES,
+    OPTIONAL,
+    QUANTITIES,
+    Status,
+    place_of,
+    status_attributes,
+)
 from ...physics.steam.state import State, needs
 from .ensemble import Answer, Ensemble, with_slack
 from .syllabus import Syllabus
@@ -166,7 +175,7 @@ def _named(table: Array, names: Sequence[str]) -> dict[str, Array]:
 
 def _verdicts(state: State) -> Iterator[tuple[Status, Mask]]:
     """Which cases keep to each limit that needs no absent quantity."""
-    absent = frozenset(NAMES) - state.given - ({"primary_flow"} if MASS_FLOW.name in state.given else set())
+    absent = frozenset(NAMES) - set(map(place_of, state.given))
     for status, condition in LIMITS:
         if all(state.model.sources(name, state.given | absent).isdisjoint(absent) for name in needs(condition)):
-            yield status, condition(*(state[name] for name in needs(condition)))
+            yield status, state.evaluate(condition)

@@ -1,6 +1,7 @@
 """How strongly each input moves the unknowns: at one point, and over whole ranges."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -71,9 +72,9 @@ def _continued(points: Array, values: Array, elsewhere: Array) -> Array:
     return np.concatenate([cubic.predict(part).reshape(len(part), -1) for part in parts])
 
 
-def _analyse(problem: Mapping[str, object], values: Array, seed: int) -> Mapping[str, Array]:
+def _analyse(problem: Mapping[str, Any], values: Array, seed: int) -> Mapping[str, Array]:
     if np.ptp(values) <= 1e-7 * np.abs(values).max():  # SALib would share out the solver's rounding
-        return dict.fromkeys(("S1", "S1_conf", "ST", "ST_conf"), np.zeros(np.size(problem["names"])))
+        return dict.fromkeys(("S1", "S1_conf", "ST", "ST_conf"), np.zeros(problem["num_vars"]))
     # SALib takes a seed of zero for none.
     indices: Mapping[str, Array] = sobol_analysis.analyze(problem, values, calc_second_order=False, seed=seed + 1)
     return indices

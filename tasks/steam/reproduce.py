@@ -24,7 +24,7 @@ _LANDMARKS = 1500
 
 def check_model() -> dict[str, Any]:
     """Table 1, with its wall resistance and with Table 2's conductivity, and each grid's count of valid cases."""
-    unit = {name: QUANTITIES[name].nominal for name in TABLE_2_RANGES}
+    unit: dict[str, Any] = {name: QUANTITIES[name].nominal for name in TABLE_2_RANGES}
     outer, bore = unit["tube_diameter"], unit["tube_diameter"] - 2 * unit["tube_wall"]
     implied = 0.5e-3 * outer * np.log(outer / bore) / published.TABLE_1_WALL_RESISTANCE
     both = solve(**unit, tube_conductivity=[implied, QUANTITIES["tube_conductivity"].nominal])
@@ -45,7 +45,8 @@ def run_experiment(experiment: Experiment, quick: bool) -> dict[str, Any]:
 def _valid_cases(grid: Grid) -> Array:
     study = Study(design=grid)
     cases = solve(**study.known_at(study.unit_points(0)))
-    return np.column_stack([cases[name].values for name in NAMES])[cases["status"].values == 0]
+    solved = cases["status"].values == 0
+    return np.column_stack([cases[name].values[solved] for name in NAMES])
 
 
 def _networks(experiment: Experiment, train: Rows, test: Rows, quick: bool) -> Array:
@@ -53,11 +54,11 @@ def _networks(experiment: Experiment, train: Rows, test: Rows, quick: bool) -> A
     from ...learning.steam.training import draw_rows, train_member
 
     recipe = replace(RECIPES["paper"], hidden=(experiment.size,))
-    count = MEMBERS if experiment.is_in_table_4 else 2
+    count = MEMBERS if experiment.is_in_table_4 else 1
     if experiment.learner == "no dropout":
         recipe = replace(recipe, dropout=0)
     if experiment.learner == "default recipe":
-        recipe, count = RECIPES["default"].for_cases(published.VALID_CASES), 1
+        recipe = RECIPES["default"].for_cases(published.VALID_CASES)
     if quick:
         recipe, count = recipe.with_steps(round(_QUICK_SHARE * recipe.steps)), max(1, count // 3)
 
