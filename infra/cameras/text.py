@@ -2,6 +2,7 @@
 
 import csv
 import re
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from zlib import crc32
@@ -23,7 +24,9 @@ _OPTRIS_SIZE = re.compile(r'[\s,;"]*(\d+)[\s,;"]+(\d+)[\s,;"]*')
 _SETTING = re.compile(r"\W*(\w[\w ]{0,30}?) *[=:](.*)")
 _UNIT_KEY = re.compile(r"(?:temp(?:erature)? ?)?units?")
 _UNIT_IN_TITLE = re.compile(r"[\[(](?:°|deg ?)?[KCF][\])]|(?:°|\bdeg ?)[CF]\b|(?i:kelvin|celsius|fahrenheit)")
-_NO_VALUE = re.compile(r"(?<![^;]) *(?:[<>][^;]*)?(?![^;])")  # empty, or beyond the camera's range
+_NO_VALUE = re.compile(r"(?<![^;]) *(?:[<>#][^;]*|N/?A|-+)?(?![^;])")  # empty, out of range, or an error
+_THOUSANDS = re.compile(r"(?<=\d)[.\s'](?=\d{3}\.)")
+_DIGITS = re.compile(r"(?<![\w.])\d+")  # that start a number, and do not end a name such as TC12
 _CLOCK = re.compile(r"(?:\d+:){2,3}\d+(?:\.\d+)?")
 _FILLER = ' \t,;"'
 
@@ -56,15 +59,16 @@ def open_text(path: Path) -> Clip:
 
 def _read(path: Path, numbers: Integers) -> Readings:
     rows = _split(path)[1]
-    gapped = (";;", ";>", ";<", " ")
-    rows = [
-        _NO_VALUE.sub("nan", row) if any(mark in f";{row};" for mark in gapped) else row  # the search is much faster
-        for row in rows
-    ]
+    with suppress(ValueError):  # tidying takes longer than parsing, and few files need it
+        return _parse(rows)
     try:
-        return np.loadtxt(rows, np.float32, delimiter=";", comments=None, ndmin=2)[None]
+        return _parse([_NO_VALUE.sub("nan", _THOUSANDS.sub("", row)) for row in rows])
     except ValueError as error:
-        raise DamagedFrame(f"{path.name}: {error}") from None
+        raise DamagedFrame(str(error)) from None
+
+
+def _parse(rows: list[str]) -> Readings:
+    return np.loadtxt(rows, np.float32, delimiter=";", comments=None, ndmin=2)[None]
 
 
 def _split(path: Path) -> tuple[dict[str, str], list[str]]:
@@ -76,26 +80,29 @@ def _split(path: Path) -> tuple[dict[str, str], list[str]]:
     numeric = [number for number, line in enumerate(lines) if _ROW.match(line)]
     if len(numeric) < 2:
         raise no_temperatures(path, "it has no matrix of numbers")
-    if numeric[0] and _names_columns(lines[numeric[0] - 1], lines[numeric[0]]):
-        raise InputError(
-            f"{path} has named columns, so it is a table and not a frame. For a logger's file, use `predict`."
-        )
-    settings = filter(None, map(_SETTING.match, lines[: numeric[0]]))
-    header = {setting[1].lower(): setting[2].strip(_FILLER) for setting in settings}
-    header[""] = "\n".join(lines[: numeric[0]])
+    header = {"": "\n".join(lines[: numeric[0]])}
+    header |= {match[1].lower(): match[2].strip(_FILLER) for match in map(_SETTING.match, lines[: numeric[0]]) if match}
     if size := _OPTRIS_SIZE.fullmatch(lines[numeric[0]]):
         header |= {"imagewidth": size[1], "imageheight": size[2]}
         del numeric[0]
-    rows = lines[numeric[0] : numeric[-1] + 1]
+    start, stop, model = numeric[0], numeric[-1] + 1, lines[numeric[-1]]
+    start -= start > 0 and _is_faulty_row(path, lines[start - 1], model)
+    stop += stop < len(lines) and _is_faulty_row(path, lines[stop], model)
+    rows = lines[start:stop]
     if any(map(_LABEL.match, rows[1:])):
         raise InputError(f"{path} holds several frames. Export one frame a file, and give their folder.")
     rows[0] = _LABEL.sub("", rows[0])
     return header, _without_margins(_with_semicolons(path, rows))
 
 
-def _names_columns(line: str, row: str) -> bool:
-    names, values = (sum(map(bool, text.split(_separator(row)))) for text in (line, row))
-    return names == values > 4
+def _is_faulty_row(path: Path, line: str, model: str) -> bool:
+    """Whether a line beside the matrix is a row that opens with a faulty cell, and not a title or a footer."""
+    cells, model_cells = (sum(map(bool, text.split(_separator(model)))) for text in (line, model))
+    if cells != model_cells or cells < 5:
+        return False
+    if len(_DIGITS.findall(line)) < len(_DIGITS.findall(model)) / 2:
+        raise InputError(f"{path} has named columns: it is a table and not a frame. Is it a file for `predict`?")
+    return True
 
 
 def _separator(row: str) -> str:

@@ -16,13 +16,14 @@ CHUNKS_PER_TASK = 8
 def create_stack(path: Path, template: xr.Dataset) -> list[tuple[int, int]]:
     """Lay out a store like the template, whose frames are not read, and return the runs of frames to fill it in."""
     count, step = template.sizes["time"], chunk_frames(template.sizes["y"], template.sizes["x"])
-    template = template.copy()
-    for name, variable in list(template.variables.items()):
-        if variable.ndim == 3:
-            declared = dask.array.empty(variable.shape, dtype=variable.dtype, chunks=-1)
-            template[name] = xr.Variable(variable.dims, declared, variable.attrs)
-        else:
-            variable.encoding = {"one_chunk": True}
+    declared = {
+        name: (frames.dims, dask.array.empty(frames.shape, dtype=frames.dtype, chunks=-1), frames.attrs)
+        for name, frames in template.items()
+        if frames.ndim == 3
+    }
+    template = template.assign(declared).copy()
+    for variable in template.variables.values():
+        variable.encoding = {"one_chunk": variable.ndim < 3}
     create_store(path, template, kind=STACK, chunks={"time": step})
     run = step * CHUNKS_PER_TASK
     return [(start, min(start + run, count)) for start in range(0, count, run)]

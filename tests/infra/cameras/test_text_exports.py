@@ -79,6 +79,15 @@ def test_empty_and_out_of_range_cells_are_masked(tmp_path):
     assert masked.values.tolist() == [[[0, 1, 0], [1, 0, 1], [0, 1, 0]]]
 
 
+def test_thousands_separators_and_faulty_cells_at_the_corners(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "#N/A;2,5;3,5;4,5;5,5\n" + "1.146,2;1 146,2;3,5;4,5;5,5\n" * 2 + "---;2,5;3,5;4,5;5,5\n"
+    )
+    celsius = read_video(tmp_path / "a.csv").temperature.values[0] - 273.15
+    assert celsius[:, 0] == pytest.approx([np.nan, 1146.2, 1146.2, np.nan], nan_ok=True)
+    assert celsius[1, 1] == pytest.approx(1146.2)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

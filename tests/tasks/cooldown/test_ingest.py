@@ -37,6 +37,7 @@ def test_plain_xarray_finds_in_the_store_all_that_read_video_gives(faulty):
     direct, stored = read_video(recording), xr.open_zarr(store, chunks=None)
     xr.testing.assert_equal(stored[list(direct)], direct)
     assert stored.temperature.encoding["chunks"] == (16, 16, 20)
+    assert stored.time.encoding["chunks"] == (144,)  # or every opening would read a file for each 16 frames
     assert all("units" in variable.attrs for variable in stored.variables.values())
 
 
