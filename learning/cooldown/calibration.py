@@ -47,10 +47,9 @@ class Calibration:
 
 def calibrate(layout: Layout, time: Array, readings: Array, guess: Estimate, noise: float) -> Calibration | None:
     """The most probable network, or None if no network explains the readings. The guess gives its first state."""
-    heard = np.isfinite(readings).any(axis=1)
     level = guess.mean.mean(axis=1)
     # A recording may begin while the heater is still on; the network starts when the level first moves.
-    heard[: _last_still(level, noise)] = False
+    heard = np.isfinite(readings).any(axis=1) & (np.arange(len(time)) >= _last_still(level, noise))
     level, first = level[heard], heard.argmax()
     if len(level) < FEWEST_TIMES or np.ptp(level) < max(1.0, 10 * noise):
         return None
@@ -93,7 +92,7 @@ class _Scales:
         growth, count = np.log(STRETCH) / (KNOTS - 1), KNOTS
         if until is not None:
             count = int(np.log1p((until - self.start) / self.duration * (STRETCH - 1)) / growth) + 3
-        return self.duration / self.time_constant * np.expm1(growth * np.arange(count)) / (STRETCH - 1)
+        return np.asarray(self.duration / self.time_constant * np.expm1(growth * np.arange(count)) / (STRETCH - 1))
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,7 @@ class _Fit:
         for iteration in range(ITERATIONS):
             self._linearise()
             promised = self._step()
-            misfit = np.sqrt(max(np.mean(self.residuals**2 - self.targets.noise_variance), 0))
+            misfit = np.sqrt(np.mean(self.residuals**2 - self.targets.noise_variance).clip(min=0))
             allowed = WORST_FIT * self.history[:, : self.network.bodies].std(axis=1).mean()
             if iteration >= 5 and misfit > allowed * (1 + 4 * 0.7 ** (iteration - 5)):
                 return False
@@ -165,7 +164,7 @@ class _Fit:
             influence = self.jacobian[rows] @ root
             covariance = np.linalg.inv(np.eye(rows.sum()) - influence @ influence.T)
             squares.append(np.mean((covariance @ residuals[rows]) ** 2 / np.diag(covariance)))
-        return np.asarray(root * np.sqrt(max(1.0, np.mean(squares))))
+        return np.asarray(root * np.sqrt(max(1.0, float(np.mean(squares)))))
 
     def _run(self, parameters: Array) -> tuple[Array, Array]:
         with np.errstate(all="ignore"):  # a wild trial ends in NaN, and is rejected for it

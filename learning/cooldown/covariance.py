@@ -43,7 +43,7 @@ def _depth(points: Array) -> Array:
     points, copy_of = np.unique(points, axis=0, return_inverse=True)
     if points.shape[1] < 2 or len(points) < points.shape[1] + 2:
         return np.zeros(len(copy_of))
-    points = points / np.median(KDTree(points).query(points, k=2)[0][:, 1])
+    points = points / np.median(np.asarray(KDTree(points).query(points, k=2)[0])[:, 1])
     faces = ConvexHull(points, qhull_options="QJ").equations  # joggled, so that points in one plane have a hull too
     blocks = np.array_split(points, 1 + len(points) // 500)
     depth = np.concatenate([-(block @ faces[:, :-1].T + faces[:, -1]).max(axis=1) for block in blocks])
@@ -79,7 +79,7 @@ class Covariance:
             here, step = matrix(standard), 1e-5
             misfit, by_entry = _negative_log_likelihood(here, groups)
             slopes = [np.vdot(by_entry, matrix(standard + step * unit) - here) / step for unit in np.eye(len(standard))]
-            return weight * misfit + standard @ standard / 2, weight * np.array(slopes) + standard
+            return weight * misfit + float(standard @ standard) / 2, weight * np.array(slopes) + standard
 
         start, bounds = np.zeros(len(_PRIOR)), [(-4.0, 4.0)] * len(_PRIOR)
         best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6})
@@ -92,7 +92,7 @@ class Covariance:
         left, right = self.places[rows], self.places[columns]
 
         def squared(feature: int, length: float) -> Array:
-            return np.square(np.subtract.outer(left[:, feature] / length, right[:, feature] / length))
+            return np.square(left[:, feature, None] / length - right[:, feature] / length)
 
         across = squared(0, x) + squared(1, y)
         local = _rough(across + squared(2, z)) + column * _rough(across) + nugget * np.equal.outer(rows, columns)
@@ -113,13 +113,13 @@ def _rough(squared_distance: Array) -> Array:
 def _smooth(squared_distance: Array) -> Array:
     """Matérn's correlation of order 3/2."""
     reach = np.sqrt(3 * squared_distance)
-    return (1 + reach) * np.exp(-reach)
+    return np.asarray((1 + reach) * np.exp(-reach))
 
 
 def _group_by_pattern(snapshots: Array) -> list[tuple[Integers, Array]]:
     """For each set of three or more sensors that read together: those sensors, and their anomalies (sensor, row)."""
     patterns, pattern_of = np.unique(np.isfinite(snapshots), axis=0, return_inverse=True)
-    groups = []
+    groups: list[tuple[Integers, Array]] = []
     for index, pattern in enumerate(patterns):
         if pattern.sum() >= 3:
             values = snapshots[pattern_of == index][:, pattern].T

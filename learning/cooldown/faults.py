@@ -1,6 +1,7 @@
 """Find sensors that have stuck or drift. Wrongly dropping a sound one could hide a hot spot, so the bar is high."""
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from ...physics.arrays import Array, Integers, Mask
 from .covariance import RESOLUTION
@@ -10,7 +11,10 @@ FEWEST_REPEATS = 8  # identical readings before a sensor can count as stuck
 STUCK_QUANTA = 30  # steps of its own resolution that it must have missed
 MOST_WITNESSES = 400
 SMALLEST_FAULT = 3.0  # K; within a thermocouple's tolerance, nothing is a fault
+SMALLEST_GLITCH = 30.0  # K
+GLITCH_SCORE = 30  # times the sensor's noise
 FEWEST_PEERS = 10  # sensors needed to know what a sound record looks like
+MOST_SUSPECTS = 8
 WINDOWS = 20
 UNSEEN_SHAPES = 1e-5  # variance allowed for shapes that no other sensor shows, relative to those that they do
 DRIFT_SCORE = 8.0  # deviations by which a drift must stand out
@@ -49,6 +53,16 @@ def stuck_readings(readings: Array, *, causal: bool) -> Mask:
     return stuck
 
 
+def glitches(time: Array, readings: Array) -> Mask:
+    """Single readings (time, sensor) that leap far beyond both the one before and the one after."""
+    leaps = np.zeros(readings.shape)
+    for sensor, column in enumerate(readings.T):
+        rows = np.isfinite(column)
+        if rows.sum() >= 2 * WINDOWS:  # in a short record, one high reading may be a real peak
+            leaps[rows, sensor] = np.abs(column[rows] - median_filter(column[rows], size=3, mode="nearest"))
+    return np.asarray(leaps > np.maximum(SMALLEST_GLITCH, GLITCH_SCORE * noise(time, readings)))
+
+
 def drift_onsets(time: Array, readings: Array) -> Array:
     """The time [s] from which each sensor drifts or is offset, and infinity for a sound one.
 
@@ -68,16 +82,17 @@ def drift_onsets(time: Array, readings: Array) -> Array:
     shapes, first_windows = _fault_shapes(window_means(window, WINDOWS, time[:, None])[0], records.mean(axis=1))
     scatter = float(np.median(noise(time, readings[:, sensors]))) ** 2 * WINDOWS / len(time)
 
-    sound = np.ones(len(sensors), bool)
-    while sound.sum() > max(FEWEST_PEERS, 0.75 * len(sensors)):
-        scores, sizes, shares = _match_shapes(records[:, sound], shapes, scatter)
-        scores = np.where((np.abs(sizes) > SMALLEST_FAULT) & (shares > DRIFT_SHARE), scores, 0)
-        if scores.max() < DRIFT_SCORE:
-            break
-        worst = scores.max(axis=1).argmax()
-        culprit, first_window = np.flatnonzero(sound)[worst], first_windows[shares[worst].argmax()]
-        onsets[sensors[culprit]] = time[np.searchsorted(window, first_window - 1)]  # a window early, to be safe
-        sound[culprit] = False
+    # Sensors that drift alike would vouch for each other, so round by round the oddest loses its say. That also makes
+    # sound ones look odder, so the bar doubles, unless all that have lost their say have proved faulty.
+    peers, drifts = np.ones(len(sensors), bool), np.zeros(len(sensors), bool)
+    for _ in range(1 + min(len(sensors) // 7, len(sensors) - FEWEST_PEERS, MOST_SUSPECTS)):
+        scores, sizes, shares = _match_shapes(records, peers, shapes, scatter)
+        bar = DRIFT_SCORE * (1 if (peers | drifts).all() else 2)
+        found = ~drifts & ((scores > bar) & (np.abs(sizes) > SMALLEST_FAULT) & (shares > DRIFT_SHARE)).any(axis=1)
+        first_rows = np.searchsorted(window, first_windows[shares.argmax(axis=1)] - 1)  # a window early, to be safe
+        onsets[sensors[found]] = time[first_rows[found]]
+        drifts |= found
+        peers[np.argmax(scores.max(axis=1) * peers)] = False
     return onsets
 
 
@@ -91,11 +106,11 @@ def _fault_shapes(middles: Array, level: Array) -> tuple[Array, Integers]:
     return shapes / np.abs(shapes).max(axis=0), np.tile(first, 4)
 
 
-def _match_shapes(records: Array, shapes: Array, scatter: float) -> tuple[Array, Array, Array]:
+def _match_shapes(records: Array, peers: Mask, shapes: Array, scatter: float) -> tuple[Array, Array, Array]:
     """By (sensor, shape): its significance, its size [K], and the share of the record's oddness that it explains."""
     scores, sizes, shares = np.empty((3, records.shape[1], shapes.shape[1]))
     for sensor, record in enumerate(records.T):
-        others = np.delete(records, sensor, axis=1)
+        others = records[:, peers & (np.arange(len(peers)) != sensor)]
         covariance, anomaly = np.cov(others), record - others.mean(axis=1)
         ridge = scatter + UNSEEN_SHAPES * np.trace(covariance) / WINDOWS + RESOLUTION**2
         precision = np.linalg.inv(covariance + ridge * np.eye(WINDOWS))

@@ -69,7 +69,7 @@ def noise(time: Array, record: Array) -> Array:
     """The deviation [K] of each sensor's white noise. One with too few readings to tell gets the others' median."""
     deviations = np.array([_noise(time[rows], column[rows]) for column in record.T for rows in [np.isfinite(column)]])
     told = deviations[np.isfinite(deviations)]
-    return np.nan_to_num(deviations, nan=np.median(told) if told.size else 0.0).clip(min=RESOLUTION)
+    return np.where(np.isnan(deviations), np.median(told) if told.size else 0.0, deviations).clip(min=RESOLUTION)
 
 
 def _noise(time: Array, readings: Array) -> float:

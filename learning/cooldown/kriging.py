@@ -144,7 +144,7 @@ class Kriging:
         """Each snapshot's variance factor, widened by Student's t because few sensors have estimated it."""
         energy, enough = np.sum(shape**2, axis=1), freedom.clip(min=2)
         estimated = energy / enough * (stdtrit(enough, 0.975) / 1.96) ** 2
-        return np.where(freedom < 2, energy + self.fallback_variance, estimated)
+        return np.asarray(np.where(freedom < 2, energy + self.fallback_variance, estimated))
 
 
 @dataclass(frozen=True)

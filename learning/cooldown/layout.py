@@ -85,8 +85,12 @@ def _inside_wall(centres: Array, radii: Array) -> tuple[Array, Array]:
     def reach(axis: Array) -> Array:
         return np.asarray(np.linalg.norm(centres[:, :2] - axis, axis=1) + radii)
 
-    options = {"initial_simplex": np.eye(3, 2), "xatol": 1e-4}
-    axis = minimize(lambda axis: reach(axis).max(), np.zeros(2), method="Nelder-Mead", options=options).x
+    axis = minimize(
+        lambda axis: float(reach(axis).max()),
+        np.zeros(2),
+        method="Nelder-Mead",
+        options={"initial_simplex": np.eye(3, 2)},
+    ).x
     gaps = reach(axis).max() - reach(axis)
     if centres.shape[1] == 2:
         return centres - axis, gaps

@@ -124,7 +124,7 @@ class _Balance:
         made = self.lasting_heat + self.fading_heat * _fading(time)
         excess = capacity * rate + self.network.incidence @ (potentials[:, 0] - potentials[:, 1]) - made
         first, second = (self.powers * potentials / ends).T
-        slope = np.bincount(self.cells, np.concatenate([first, -second, -first, second]), size * size)
+        slope = np.bincount(self.cells, np.concatenate([first, -second, -first, second]), size * size).astype(float)
         slope[: -1 : size + 1] += capacity * (1 / step + self.capacity_exponent * rate / state)
         return excess, slope.reshape(size, size)[:-1, :-1]
 

@@ -18,7 +18,7 @@ from ...physics.arrays import Array, Mask
 from ...physics.cooldown.series import positions
 from .calibration import calibrate
 from .covariance import describe_places
-from .faults import drift_onsets, stuck_readings
+from .faults import drift_onsets, glitches, stuck_readings
 from .hottest import hottest_body
 from .kriging import Estimate, Kriging, longest_serving
 from .layout import Layout
@@ -37,8 +37,9 @@ class _Filled(NamedTuple):
 def predict(series: xr.Dataset, *, causal: bool = False) -> xr.Dataset:
     """The series with every NaN filled and its measured values kept. If causal, no time depends on a later one.
 
-    Added are `uncertainty` (one deviation), each sensor's `fault` and `fault_time`, `corrected` (estimates in place
-    of faulty readings), and `hottest` with its 95% band, `hottest_low` to `hottest_high`, and its `hottest_rod`.
+    Added are `uncertainty` (one deviation), each sensor's `fault`, `fault_time` and count of `glitches`, `corrected`
+    (estimates in place of all such readings), and `hottest` with `hottest_rod` and the 95% band from `hottest_low`
+    to `hottest_high`.
     """
     time = series["time"].values.astype(float)
     readings = np.asarray(series["temperature"].transpose("time", "rod").values, dtype=float)
@@ -46,9 +47,13 @@ def predict(series: xr.Dataset, *, causal: bool = False) -> xr.Dataset:
     # The matrices are too small for threads to pay, and one thread gives the same digits on every machine size.
     with threadpool_limits(1):
         stuck = stuck_readings(readings, causal=causal)
-        moving = _without(readings, stuck)
-        filled = _fill_causally(assembly, time, moving) if causal else _fill(assembly, time, moving)
-    return series.assign(_results(time, readings, stuck, filled)).assign_attrs(
+        glitched = np.zeros(readings.shape, bool)
+        if not causal:  # it takes the next reading to tell a glitch from a real jump
+            sensors = longest_serving(np.isfinite(readings))
+            glitched[:, sensors] = glitches(time, readings[:, sensors])
+        sound = _without(readings, stuck | glitched)
+        filled = _fill_causally(assembly, time, sound) if causal else _fill(assembly, time, sound)
+    return series.assign(_results(time, readings, stuck, glitched, filled)).assign_attrs(
         network_share=round(float(filled.network_share.mean()), 3)
     )
 
@@ -66,7 +71,7 @@ class _Assembly:
     @property
     def suits_network(self) -> bool:
         centres = positions(self.series)
-        spanned = np.count_nonzero(np.ptp(centres, axis=0))
+        spanned = int(np.count_nonzero(np.ptp(centres, axis=0)))
         return len(centres) > 3 and spanned > 1 and len(centres) * spanned <= NETWORK_COORDINATES
 
     @cached_property
@@ -83,7 +88,8 @@ def _fill(assembly: _Assembly, time: Array, readings: Array, known: int | None =
     trusted = _without(readings, drifting)
 
     kriging = Kriging.fit(time[past], trusted[past], assembly.places)
-    estimate, share = kriging.fill(time, trusted, causal=causal), np.zeros(len(time))
+    estimate = kriging.fill(time, trusted, causal=causal)
+    share: Array = np.zeros(len(time))
     if assembly.suits_network and np.isnan(trusted[wanted]).any():
         guess = kriging.fill(time[past], trusted[past]) if causal else estimate
         if network := calibrate(assembly.layout, time[past], trusted[past], guess, float(np.median(kriging.noise))):
@@ -139,14 +145,15 @@ def _refits(measured: Mask) -> Iterator[int]:
         due = (rows >= REFIT_GROWTH * rows[row]) | (sensors >= 1.1 * sensors[row])
 
 
-def _results(time: Array, readings: Array, stuck: Mask, filled: _Filled) -> dict[str, xr.Variable]:
+def _results(time: Array, readings: Array, stuck: Mask, glitched: Mask, filled: _Filled) -> dict[str, xr.Variable]:
     (corrected, variance), faulty = filled.estimate, stuck | filled.drifting
     deviation = np.sqrt(variance)
     hottest = hottest_body(corrected, deviation)
     # A real hot spot at one sensor looks just like a drift, so such readings still lift the band.
     high = np.maximum(hottest.high, np.max(readings, axis=1, where=filled.drifting, initial=0))
     temperature = np.where(np.isnan(readings), corrected, readings)
-    deviation[faulty] = np.hypot(deviation[faulty], readings[faulty] - corrected[faulty])
+    unused = faulty | glitched
+    deviation[unused] = np.hypot(deviation[unused], readings[unused] - corrected[unused])
     fault = np.select([stuck.any(axis=0), filled.drifting.any(axis=0)], [1, 2]).astype(np.int8)
 
     field, kelvin = ("time", "rod"), {"units": "K"}
@@ -157,6 +164,7 @@ def _results(time: Array, readings: Array, stuck: Mask, filled: _Filled) -> dict
         "uncertainty": xr.Variable(field, deviation, kelvin),
         "fault": xr.Variable("rod", fault, flags),
         "fault_time": xr.Variable("rod", np.where(fault, time[faulty.argmax(axis=0)], np.nan), {"units": "s"}),
+        "glitches": xr.Variable("rod", glitched.sum(axis=0), {"units": "1"}),
         "hottest": xr.Variable("time", hottest.temperature, kelvin),
         "hottest_low": xr.Variable("time", hottest.low, kelvin),
         "hottest_high": xr.Variable("time", high, kelvin),

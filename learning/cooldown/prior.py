@@ -22,7 +22,7 @@ class _Belief:
         self.patterns: list[Array] = []
         self.is_family: list[bool] = []
 
-    def shared(self, spread: float, *patterns: Array, shift: float = 0.0) -> "_Belief":
+    def shared(self, spread: float, *patterns: Array | Mask, shift: float = 0.0) -> "_Belief":
         """One parameter for each pattern, or one for all values alike; `shift` is its expected size."""
         columns = np.column_stack(patterns or [np.ones(len(self.typical))])
         self.typical += shift * columns.sum(axis=1)

@@ -25,6 +25,7 @@ def test_positions_alone_give_a_table_of_sensors(hotleg_cli, services, positions
     assert table["expected error [%]"].is_monotonic_decreasing
 
 
+@pytest.mark.slow
 def test_an_example_is_used_to_check_the_choice(hotleg_cli, services, tmp_path):
     recorded("7-rods", duration=100.0).to_zarr(tmp_path / "example.zarr", consolidated=False)
     outcome = hotleg_cli("cooldown", "place", tmp_path / "example.zarr", "-k", 4, "--out", tmp_path / "placed")

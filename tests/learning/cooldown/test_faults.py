@@ -3,7 +3,7 @@ import pytest
 from cooldown_cases import recorded
 
 from hotleg.infra.cooldown.loggers import load_series
-from hotleg.learning.cooldown.faults import drift_onsets, stuck_readings
+from hotleg.learning.cooldown.faults import drift_onsets, glitches, stuck_readings
 
 TIME = np.arange(450.0)
 
@@ -24,6 +24,17 @@ def test_a_drift_is_found_no_later_than_it_matters(readings, error, onset):
     assert np.flatnonzero(np.isfinite(onsets)).tolist() == [5]
     assert onsets[5] >= onset - 70
     assert np.abs(error[: int(onsets[5]) + 1]).max() < 3
+
+
+def test_sensors_that_drift_alike_do_not_hide_each_other(readings):
+    readings[:, [3, 9, 20]] += np.outer((TIME - 100).clip(min=0), [0.15, 0.15, -0.2])
+    assert np.flatnonzero(np.isfinite(drift_onsets(TIME, readings))).tolist() == [3, 9, 20]
+
+
+def test_a_glitch_is_told_from_a_jump(readings):
+    readings[200, 5] = 2500
+    readings[300:, 6] += 200
+    assert np.argwhere(glitches(TIME, readings)).tolist() == [[200, 5]]
 
 
 def test_a_sensor_that_freezes_but_keeps_its_noise_is_found(readings):
@@ -58,4 +69,5 @@ def test_sound_sensors_are_left_alone(readings, logger):
 def test_real_sensors_are_left_alone(shared_data, name):
     series = load_series(shared_data / "sensors" / f"{name}_K.csv", shared_data / "sensors" / f"{name}_positions.csv")
     assert not stuck_readings(series.temperature.values, causal=False).any()
+    assert not glitches(series.time.values, series.temperature.values).any()
     assert np.isinf(drift_onsets(series.time.values, series.temperature.values)).all()

@@ -104,14 +104,16 @@ def test_hard_records_still_beat_inverse_distance(small, hardship):
 def test_faulty_sensors_are_flagged_and_left_out():
     truth = recorded(count=30)
     sparse = keeping(truth, 22)
-    stuck, drifting = np.flatnonzero(sparse.temperature[-1].notnull())[:2]
+    stuck, drifting, glitching = np.flatnonzero(sparse.temperature[-1].notnull())[:3]
+    sparse.temperature[300, glitching] = 2500
     sparse.temperature[100:, stuck] = sparse.temperature[100, stuck]
     sparse.temperature[:, drifting] += 0.5 * (sparse.time - 200).clip(min=0)
     result = hotleg.reconstruct(sparse)
     assert {int(rod): int(result.fault[rod]) for rod in np.flatnonzero(result.fault)} == {stuck: 1, drifting: 2}
     assert result.fault_time[stuck] == 101
     assert 140 < result.fault_time[drifting] <= 200
-    assert np.abs(result.corrected - truth.temperature)[:, [stuck, drifting]].max() < 3
+    assert np.abs(result.corrected - truth.temperature)[:, [stuck, drifting, glitching]].max() < 3
+    assert result.glitches[glitching] == result.glitches.sum() == 1
     assert result.temperature[-1, stuck] == sparse.temperature[-1, stuck]
     assert abs(result.hottest[-1] - truth.temperature[-1].max()) < 3
     assert result.hottest_high[-1] >= sparse.temperature[-1, drifting]  # it might be a real hot spot
@@ -145,7 +147,8 @@ def test_cores_with_decay_heat(rig, count, opening):
     assert 0.85 < coverage < 0.995
 
 
-@settings(max_examples=25)
+@pytest.mark.slow
+@settings(max_examples=100)
 @given(
     times=st.sampled_from([1, 2, 9, 45]),
     bodies=st.sampled_from([1, 2, 3, 5, 13]),
