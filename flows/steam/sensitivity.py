@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...infra.sheets import write_table
-from ...infra.steam.sensitivity_report import sensitivity_report
+from ...infra.steam.sensitivity_report import sensitivity_report, sobol_table
 from ...infra.steam.study import Study
 from ...infra.stores import open_store
 from ...tasks.steam.sensitivity import analyse
@@ -17,5 +17,5 @@ def sensitivity(study: Study, out: Path, samples: int = 2**14) -> None:
     on_cluster("Perturbing the inputs", analyse, study, samples, out / "sensitivity.zarr")
     found = open_store(out / "sensitivity.zarr").load()
     write_table(found["local"].to_dataframe("sensitivity").reset_index(), out / "local.csv")
-    write_table(found.drop_dims("point").to_dataframe().reset_index(), out / "sobol.csv")
+    write_table(sobol_table(found).reset_index(), out / "sobol.csv")
     publish(sensitivity_report(study, found), out)

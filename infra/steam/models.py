@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 import xarray as xr
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from ...errors import InputError
 from ...learning.steam.ensemble import Ensemble
@@ -47,6 +47,13 @@ class Card(BaseModel):
     score: Score  # on held-out cases
     weights_checksum: str = ""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_not_newer(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and keys.get("format_version", 1) not in range(FORMAT_VERSION + 1):
+            raise ValueError("it was written by a newer hotleg; upgrade to use it")
+        return keys
+
 
 class LoadedEnsemble(Surrogate):
     def predict(self, *, branch: Branch = "high", boiling: str | None = None, **known: Any) -> xr.Dataset:
@@ -72,9 +79,7 @@ def read_card(folder: Path) -> Card:
     file = folder / CARD
     if not file.is_file():
         raise InputError(f"{folder} holds no trained ensemble: it has no {CARD}. Give the --out of `hotleg sg train`.")
-    with validating(f"{file} is damaged"):
-        if _Versioned.model_validate_json(file.read_bytes()).format_version > FORMAT_VERSION:
-            raise InputError(f"{folder} was written by a newer hotleg. Upgrade to use it.")
+    with validating(f"{file} cannot be read"):
         return Card.model_validate_json(file.read_bytes())
 
 
@@ -98,7 +103,3 @@ def write_arrays(path: Path, arrays: dict[str, Array]) -> None:
 
 def read_arrays(path: Path) -> dict[str, Array]:
     return safetensors.numpy.load_file(path)
-
-
-class _Versioned(BaseModel):
-    format_version: int

@@ -42,7 +42,8 @@ def error_histograms(outcomes: Outcomes, split: SplitBy) -> Plot:
     axes.flat[-1].legend(*axes.flat[0].get_legend_handles_labels(), loc="center")
     figure.supxlabel("relative error [%]; the last bar takes all that are larger", fontsize="medium")
     figure.supylabel("share of the test rows [%]", fontsize="medium")
-    return Plot.of(figure, f"Figure 7, split by {split}: the errors of {len(means)} single networks.")
+    caption = f"Figure 7, split by {split}: the errors of {len(means)} single networks."
+    return Plot.of(figure, f"{caption} The paper's average {published.TABLE_5['ANN-200']}% over all the quantities.")
 
 
 def neurons_against_sampling(outcomes: Outcomes) -> Plot:

@@ -142,9 +142,10 @@ def _table_5(outcomes: Outcomes) -> Grid:
         for model, printed in published.TABLE_5.items()
     ]
     rows.append(("ANN-200 without dropout", None, *(outcomes[Experiment(by, "no dropout")].mean for by in SPLITS)))
+    rows.append(("ANN-200, five times the steps", None, *(outcomes[Experiment(by, "longer")].mean for by in SPLITS)))
     rows.append(("hotleg's default recipe", None, *(outcomes[Experiment(by, "default recipe")].mean for by in SPLITS)))
     frame = pd.DataFrame(rows, columns=["model", "paper [%]", "by row [%]", "by case [%]"]).round(2)
-    return Grid.of(frame, "Table 5: mean relative errors. The last two are single networks on the same rows.")
+    return Grid.of(frame, "Table 5: mean relative errors. The last three are single networks on the same rows.")
 
 
 def _by_output(errors: Sequence[float]) -> str:

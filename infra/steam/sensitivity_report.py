@@ -1,6 +1,7 @@
 """The report of a sensitivity analysis."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ..plots import new_figure
@@ -11,9 +12,13 @@ from .study import Study
 
 def sensitivity_report(study: Study, found: xr.Dataset) -> Report:
     summed = found["local"].sum("output", skipna=False)
-    leaders = {name: found["total"].sel(output=name).to_series().idxmax() for name in study.unknown}
+    totals = {name: found["total"].sel(output=name).to_series() for name in study.unknown}
+    leaders = [
+        f"{name} depends most on {total.idxmax()}" if total.any() else f"{name} does not change"
+        for name, total in totals.items()
+    ]
     nominal = summed.sel(point="nominal").to_series().dropna().sort_values(key=abs, ascending=False)
-    conclusion = f"Over the ranges, {'; '.join(f'{y} depends most on {x}' for y, x in leaders.items())}."
+    conclusion = f"Over the ranges, {'; '.join(leaders)}."
     if len(nominal):
         conclusion += f" At the nominal point, one percent of {nominal.index[0]} moves the unknowns most."
     return Report(
@@ -21,14 +26,18 @@ def sensitivity_report(study: Study, found: xr.Dataset) -> Report:
         conclusion=conclusion,
         figures={f"Nominal sensitivity to {name}": f"{value:.3g}" for name, value in nominal.items()},
         sections=[
-            Section(title="At three points", blocks=local_blocks(found)),
+            Section(title="At three points", blocks=_local_blocks(found)),
             Section(title="Over the ranges", blocks=_global_blocks(found)),
             Section(title="The study", blocks=[study_table(study)]),
         ],
     )
 
 
-def local_blocks(found: xr.Dataset) -> list[str | Plot | Grid]:
+def sobol_table(found: xr.Dataset) -> pd.DataFrame:
+    return found[["first_order", "first_order_interval", "total", "total_interval"]].to_dataframe(["output", "input"])
+
+
+def _local_blocks(found: xr.Dataset) -> list[str | Plot | Grid]:
     summed = found["local"].sum("output", skipna=False)
     figure, axis = new_figure(size=(9, 3.6))
     places = np.arange(found.sizes["input"])
@@ -61,9 +70,8 @@ def _global_blocks(found: xr.Dataset) -> list[str | Plot | Grid]:
     axes[0].invert_yaxis()
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
     caption = f"Sobol indices from SALib, with 95% bootstrap intervals, on {found.attrs['samples']:,} samples."
-    table = found.drop_dims("point").to_dataframe(["output", "input"]).round(4) + 0.0  # no negative zeros
-    table = table[["first_order", "first_order_interval", "total", "total_interval"]]
-    table.columns = ["first order", "first order ±", "total", "total ±"]
+    table = sobol_table(found).round(4) + 0.0  # no negative zeros
+    table.columns = pd.Index(["first order", "first order ±", "total", "total ±"])
     blocks: list[str | Plot | Grid] = [Plot.of(figure, caption), Grid.of(table.reset_index(), "The same as numbers.")]
     if (solved := found.attrs["solved"]) < 1:
         blocks.insert(

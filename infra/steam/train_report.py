@@ -25,14 +25,14 @@ def train_report(card: Card) -> Report:
         f"On the {soft} soft triples": score.soft,
     }
     figures = {label: f"{error:.3g}%" for label, error in errors.items() if error is not None}
+    conclusion = (
+        f"{card.members} networks solve for any of {len(triples)} triples with a mean error of {score.overall:.2g}%, "
+        f"on {score.cases:,} cases that they never saw. The paper reports {ENSEMBLE_MEAN:.1f}% on its own cases, with "
+        "every test case also among its training rows."
+    )
     return Report(
         title="Steam generator ensemble",
-        conclusion=(
-            f"{card.members} networks give any solvable three quantities with a mean error of {score.overall:.2g}%, on "
-            f"{score.cases:,} cases that they never saw. The paper reports {ENSEMBLE_MEAN:.1f}% on its own "
-            "cases, with every test case also among its training rows."
-        )
-        + "".join(f" {note}" for note in card.origin.notes),
+        conclusion=" ".join([conclusion, *card.origin.notes]),
         figures=figures | {"Truth within 1.96 spreads": f"{score.coverage:.1f}%"},
         sections=[
             Section(title="Errors", blocks=[_beside_the_paper(score), _errors_plot(score), *_soft_remarks(score)]),

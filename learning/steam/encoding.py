@@ -36,9 +36,9 @@ class ZeroMasking:
 
     @classmethod
     def fit(cls, cases: Array, masks: Mask) -> Self:
-        span = np.ptp(cases, axis=0)
+        low, high = cases.min(axis=0), cases.max(axis=0)
         slots = np.array([np.eye(len(mask))[mask] for mask in masks])
-        return cls(cases.min(axis=0), np.where(span > 0, span, np.abs(cases[0]) + 1), slots)
+        return cls(low, np.where(varies(low, high), high - low, np.abs(high) + 1), slots)
 
     def features(self, known: Tensor, triple: Tensor) -> Tensor:
         xp = known.__array_namespace__()
@@ -73,8 +73,8 @@ class GuessAndCorrect:
 
     @classmethod
     def fit(cls, cases: Array, masks: Mask, soft: Mask) -> Self:
-        logs = _logarithms(cases)
-        gain = np.divide(1, logs.std(axis=0), out=np.zeros(logs.shape[1]), where=np.ptp(cases, axis=0) > 0)
+        logs, is_varied = _logarithms(cases), varies(cases.min(axis=0), cases.max(axis=0))
+        gain = np.divide(1, logs.std(axis=0), out=np.zeros(logs.shape[1]), where=is_varied)
         covariance = np.cov(logs, rowvar=False)
         correlation = gain[:, None] * covariance * gain + _RIDGE * np.eye(len(gain))
         regression = np.array([_regression(covariance, correlation, gain, mask) for mask in masks])
@@ -118,6 +118,11 @@ class GuessAndCorrect:
 
 
 Encoding = ZeroMasking | GuessAndCorrect
+
+
+def varies(low: Tensor, high: Tensor) -> Tensor:
+    """Whether a range is more than a solver's rounding of one value."""
+    return high - low > 1e-7 * abs(high)
 
 
 def on_low_branch(cases: Array) -> Mask:

@@ -32,7 +32,7 @@ class Experiment:
     """The defaults are the paper's own choice."""
 
     split: SplitBy
-    learner: Literal["paper", "no dropout", "default recipe", "LSSVR", "TreeBagger"] = "paper"
+    learner: Literal["paper", "no dropout", "longer", "default recipe", "LSSVR", "TreeBagger"] = "paper"
     size: int = 200  # neurons, LSSVR's gamma, or trees
     grid: Grid = "M1"
     ratio: float = 0.8  # the share to train on
@@ -91,7 +91,7 @@ class Outcome(BaseModel):
 
 
 def all_experiments() -> list[Experiment]:
-    """Those of Figures 7 to 9 and Tables 3 to 5, and two that look for the cause of the difference."""
+    """Those of Figures 7 to 9 and Tables 3 to 5, and three that look for the cause of the difference."""
     experiments: list[Experiment] = []
     for split in SPLITS:
         base = Experiment(split)
@@ -99,7 +99,11 @@ def all_experiments() -> list[Experiment]:
         experiments += [replace(base, size=size, ratio=ratio) for size, ratio in product(RATIO_NEURONS, RATIOS)]
         experiments += [replace(base, excluded=excluded) for excluded in published.TABLE_3]
         experiments += [table_5_experiment(split, model) for model in published.TABLE_5]
-        experiments += [Experiment(split, "no dropout"), Experiment(split, "default recipe")]
+        experiments += [
+            Experiment(split, "no dropout"),
+            Experiment(split, "longer"),
+            Experiment(split, "default recipe"),
+        ]
     return list(dict.fromkeys(experiments))
 
 

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...physics.arrays import Array, Mask
 from ...physics.steam.closure import SOFT, TRIPLES, Triple
 from ...physics.steam.quantities import NAMES
-from .encoding import Encoding, GuessAndCorrect, ZeroMasking
+from .encoding import Encoding, GuessAndCorrect, ZeroMasking, varies
 from .masking import masks_of
 from .recipes import Recipe
 
@@ -23,7 +23,7 @@ class Syllabus:
     @classmethod
     def of(cls, ranges: Mapping[str, tuple[float, float]]) -> Self:
         """From each quantity's lowest and highest value. Nothing can be learned about one that never varies."""
-        varying = tuple(name for name, (low, high) in ranges.items() if high > low)
+        varying = tuple(name for name, (low, high) in ranges.items() if varies(low, high))
         triples = tuple(triple for triple in TRIPLES if set(triple) <= set(varying))
         if not triples:
             raise InputError(

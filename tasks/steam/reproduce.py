@@ -57,6 +57,8 @@ def _networks(experiment: Experiment, train: Rows, test: Rows, quick: bool) -> A
     count = MEMBERS if experiment.is_in_table_4 else 1
     if experiment.learner == "no dropout":
         recipe = replace(recipe, dropout=0)
+    if experiment.learner == "longer":
+        recipe = recipe.with_steps(5 * recipe.steps)
     if experiment.learner == "default recipe":
         recipe = RECIPES["default"].for_cases(published.VALID_CASES)
     if quick:

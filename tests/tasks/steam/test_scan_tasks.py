@@ -5,11 +5,12 @@ import xarray as xr
 from hotleg import InputError, solve
 from hotleg.infra.steam.scan_report import scan_report
 from hotleg.infra.steam.scans import Tally
+from hotleg.infra.steam.sensitivity_report import sensitivity_report
 from hotleg.infra.steam.study import CHUNK, MAX_CASES, Study
 from hotleg.infra.steam.training_cases import read_training_cases
-from hotleg.physics.steam.quantities import TABLE_2_RANGES
+from hotleg.physics.steam.quantities import QUANTITIES, TABLE_2_RANGES
 from hotleg.tasks.steam.scan import lay_out_store, solve_chunk
-from hotleg.tasks.steam.sensitivity import sensitivities
+from hotleg.tasks.steam.sensitivity import analyse, sensitivities
 
 
 def test_chunks_in_any_order_fill_one_store_that_the_tally_describes(tmp_path, monkeypatch):
@@ -36,6 +37,14 @@ def test_a_scan_that_the_disk_cannot_hold_is_refused_at_once(tmp_path, monkeypat
     monkeypatch.setattr("shutil.disk_usage", lambda path: type("Usage", (), {"free": 10**9}))
     with pytest.raises(InputError, match=r"need 176\.0 GB"):
         lay_out_store(Study(cases=MAX_CASES), tmp_path / "scan.zarr")
+
+
+def test_one_varied_input_and_an_unknown_that_it_does_not_move(tmp_path):
+    fixed = {name: QUANTITIES[name].nominal for name in TABLE_2_RANGES if name != "area"}
+    study = Study(fixed=fixed)
+    analyse(study, 64, tmp_path / "found.zarr")
+    conclusion = sensitivity_report(study, xr.open_zarr(tmp_path / "found.zarr").load()).conclusion
+    assert "t_cold does not change; steam_pressure depends most on area" in conclusion
 
 
 def test_sensitivities_match_iapws_locally_and_an_unrejected_study_globally():

@@ -169,7 +169,7 @@ def test_prediction_needs_no_pytorch(model):
     ("file", "damage", "message"),
     [
         ("weights.safetensors", lambda content: content[:-1] + b"?", "missing or damaged"),
-        ("model.json", lambda content: content[:100], "model.json is damaged"),
+        ("model.json", lambda content: content[:100], "model.json cannot be read"),
         ("model.json", lambda content: b'{"format_version": 2}', "newer hotleg"),
     ],
 )
