@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from seuif97 import pt, pt2h, pt2v, tx2h, tx2p
 
 import hotleg
-from hotleg.physics.steam.closure import TRIPLES
+from hotleg.physics.steam.closure import FIRM, SOFT, TRIPLES
 from hotleg.physics.steam.quantities import NAMES, TABLE_2_RANGES
 
 from .harness import Figure
@@ -45,6 +45,8 @@ def run(scale: float = 1.0) -> Iterator[Figure]:
     slowest = max(times, key=times.__getitem__)
     yield Figure("Median triple, against the peer's forward", peer / float(np.median([*times.values()])), "×")
     yield Figure(f"Slowest triple ({', '.join(slowest)}), against it", peer / times[slowest], "×", at_least=10)
+    for kind, triples in (("firm", FIRM), ("soft", SOFT)):
+        yield Figure(f"Worst round trip, {kind} triples", max(round_trip_error(states, triple) for triple in triples))
     yield Figure("One case from the command line, warm", min(command_seconds() for _ in range(3)), "s", at_most=2)
 
 
@@ -59,6 +61,14 @@ def seconds_per_case(known: dict[str, np.ndarray], repeats: int = 3) -> float:
     for _ in range(repeats):
         cases = hotleg.solve(**known).status.size
     return (time.process_time() - start) / repeats / cases
+
+
+def round_trip_error(states: dict[str, np.ndarray], triple: tuple[str, ...]) -> float:
+    """Relative, on whichever branch is nearer the first state."""
+    known = {name: values for name, values in states.items() if name not in triple}
+    results = (hotleg.solve(**known, branch=branch) for branch in ("high", "low"))
+    errors = [[abs(result[name].values / states[name] - 1) for name in triple] for result in results]
+    return float(np.max(errors, axis=1).min(axis=0).max())
 
 
 def command_seconds() -> float:

@@ -58,7 +58,7 @@ _REWRITES = (
 _PRESSURE = re.compile(r"(psi|bar|[km]?pa|kgf?/cm\^?2)[ _-]*\(?(?:(g|gauge|gage)|a|abs|absolute)\)?", re.IGNORECASE)
 _MULTIPLE = re.compile(r"(?:1e|10\^|10\*\*)(-?\d\d?)[ *x·]*(.*)", re.IGNORECASE)
 _FACTOR = re.compile(r'[ *·⋅.()-]*([^\W\d]+|[%"])(?:(?:\^|\*\*| \*\* )?(-?\d)(?!\d))?[ )]*')
-_QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?![\s\d.,])(.*?)\s*")
+NUMBER_AND_UNIT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?![\s\d.,])(.*?)\s*")
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def split_quantity(text: str) -> tuple[float, str | None]:
     >>> split_quantity("733 MW"), split_quantity("5.28e-5"), split_quantity("602degF")
     ((733.0, 'MW'), (5.28e-05, None), (602.0, 'degF'))
     """
-    if not (match := _QUANTITY.fullmatch(text.replace("−", "-"))):
+    if not (match := NUMBER_AND_UNIT.fullmatch(text.replace("−", "-"))):
         raise InputError(
             f"'{text:.60}' is not a number with an optional unit. Write it like 20404.7 or '733 MW', "
             "with a decimal point and no thousands separators."

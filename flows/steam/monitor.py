@@ -8,7 +8,7 @@ from ..steps import fan_out, on_cluster, publish, scratch
 from ..workflow import workflow
 
 
-@workflow("monitor")
+@workflow("sg monitor")
 def monitor(log: Path, plant: Path, out: Path, day_first: bool | None = None) -> None:
     """Reconcile each row of a historian's export, then report the fouling trend and the full-power steam pressure."""
     split = on_cluster("Reading the log", split_log, log, plant, day_first, scratch())

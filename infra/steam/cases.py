@@ -13,7 +13,8 @@ from ...errors import InputError
 from ...physics.arrays import Array, Integers, Mask
 from ...physics.steam.quantities import NAMES, place_of
 from ..tables import Column, Table, read_table
-from .typed import Typed, match_name, parse_reading, similar_name
+from .columns import column_values
+from .typed import Typed, match_name, similar_name
 
 MAX_ROWS = 20_000_000
 
@@ -46,6 +47,8 @@ class Cases:
     notes: list[str] = field(default_factory=list)
     boiling: "pd.Series[str] | None" = None
     """Each row's law, where the table names one."""
+    usual_boiling: str | None = None
+    """The law with which a store was made."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -113,24 +116,13 @@ def _typed(path: Path, header: str, name: str, unit: str | None) -> Typed:
 
 
 def _field(table: Table, column: Column, header: str, typed: Typed, faults: dict[int, str]) -> Field:
-    values, blank = typed.to_default(table.numbers(column)), table.is_blank(column)
+    values, blank = column_values(table, column, typed), table.is_blank(column)
     unread = np.flatnonzero(np.isnan(values) & ~blank)
     for row, text in zip(unread.tolist(), table.text(column).iloc[unread], strict=True):
         if table.overfull[row]:
             faults[row] = "the row has more cells than the header; is a comma unquoted?"
-        elif (value := _with_its_own_unit(typed.name, text)) is not None:
-            values[row] = value
-        else:
-            faults.setdefault(row, f"{header} holds '{text:.40}', which is not a number")
+        faults.setdefault(row, f"{header} holds '{text:.40}', which is not a number")
     return Field(header, typed, values, blank)
-
-
-def _with_its_own_unit(name: str, text: str) -> float | None:
-    with suppress(InputError):
-        reading = parse_reading(name, text)
-        if reading.typed.name == name and reading.typed.typed_unit and reading.deviation is None:
-            return reading.value
-    return None
 
 
 def _add_deviations(cases: Cases, table: Table, column: Column, header: str, name: str) -> None:
@@ -174,9 +166,7 @@ def _from_store(path: Path) -> Cases:
         values = typed.to_default(columns[key].astype(float))
         fields[key] = Field(f"{key} [{typed.unit}]", typed, values, np.isnan(values))
     cells = pd.DataFrame({fields[key].header if key in fields else key: data for key, data in columns.items()})
-    cases = Cases(cells, np.arange(len(cells)))
+    cases = Cases(cells, np.arange(len(cells)), usual_boiling=store.attrs.get("boiling"))
     for each in fields.values():
         cases.add(each)
-    if law := store.attrs.get("boiling"):
-        cases.boiling = pd.Series(str(law), index=cells.index)
     return cases

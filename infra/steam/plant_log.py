@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...physics.arrays import Array
 from ...physics.steam.quantities import QUANTITIES
 from ..tables import Column, Table, normal_name, read_table
+from .columns import column_values
 from .plant import Plant
 from .typed import Typed, match_name, why_impossible
 
@@ -80,7 +81,7 @@ def _typed(table: Table, column: Column, name: str, declared: str | None) -> Typ
 
 def _in_range(table: Table, column: Column, typed: Typed) -> Array:
     """Without markers such as -9999. Readings near zero stay, as they show an outage."""
-    values = typed.to_default(table.numbers(column))
+    values = column_values(table, column, typed)
     low, high = QUANTITIES[typed.name].possible
     if np.isnan(values).all():
         return values

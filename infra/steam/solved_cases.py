@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...physics.arrays import Array, Integers, Mask
 from ...physics.steam.answers import Branch, question, state_of
 from ...physics.steam.labels import Layout
-from ...physics.steam.quantities import MASS_FLOW, NAMES, QUANTITIES, Status, place_of, status_attributes
+from ...physics.steam.quantities import MASS_FLOW, NAMES, OPTIONAL, QUANTITIES, Status, place_of, status_attributes
 from .cases import Cases, Field
 from .typed import Typed, why_impossible
 
@@ -27,6 +27,7 @@ _MOST_REASONS = 12
 @dataclass
 class SolvedCases:
     cases: Cases
+    boiling: str | None
     status: Integers
     reasons: Any
     """Each row's, in words; empty where it has the one solution."""
@@ -75,17 +76,23 @@ class SolvedCases:
                 owner = QUANTITIES.get(key.rpartition("_")[0])
                 others[key] = layout.variable(values if owner else values == 1, {"units": owner.unit if owner else "1"})
         others["status"] = layout.variable(self.status, status_attributes())
-        return layout.dataset({name: self._values(name) for name in {*NAMES, *self.cases.fields}}, **others)
+        dataset = layout.dataset(
+            {name: self._values(name) for name in {*NAMES, *OPTIONAL, *self.cases.fields}}, **others
+        )
+        return dataset.assign_attrs({"boiling": self.boiling} if self.boiling else {})
 
     def summary(self) -> list[str]:
         """How many rows were solved, and why the others were not."""
         solved, twice = (np.count_nonzero(self.status <= 1), np.count_nonzero(self.status == Status.TWO_SOLUTIONS))
         lines = [f"Solved {solved:,} of {len(self.cases):,} cases."]
         if twice:
-            lines[0] += f" {twice:,} of them have a second solution, in the columns that end in _second."
-        for flag, meaning in (("extrapolated", "are unlike the training cases"), ("soft", "ask a soft question")):
+            lines[0] += f" A second solution exists for {twice:,}: see the columns that end in _second."
+        for flag, meaning in (
+            ("extrapolated", "unlike the training cases"),
+            ("soft", "steam pressure is barely fixed"),
+        ):
             if count := np.count_nonzero(self.results.get(flag, 0) == 1):
-                lines.append(f"{count:,} {meaning}, and are flagged as {flag}.")
+                lines.append(f"  {count:,} flagged as {flag}: {meaning}")
         failed = self.status > Status.TWO_SOLUTIONS
         places = pd.Series(self.cases.lines[failed]).groupby(self.reasons[failed]).agg(["size", "first"])
         for reason, count, first in places.nlargest(_MOST_REASONS, "size").itertuples():
@@ -109,9 +116,9 @@ class SolvedCases:
 
 def solve_cases(cases: Cases, answerer: Answerer, branch: Branch, boiling: str | None) -> SolvedCases:
     """A row that can't be read, asked or solved gets a status and a reason, and the others go on."""
-    rows = len(cases)
+    rows, boiling = len(cases), boiling or cases.usual_boiling
     results: dict[str, Array] = defaultdict(lambda: np.full(rows, np.nan))
-    solved = SolvedCases(cases, np.zeros(rows, np.int8), np.full(rows, "", object), results)
+    solved = SolvedCases(cases, boiling, np.zeros(rows, np.int8), np.full(rows, "", object), results)
     for some, names, law in _questions(cases):
         known = {name: cases.fields[name].values[some] for name in names}
         options = {"boiling": law or boiling} if law or boiling else {}
@@ -120,8 +127,13 @@ def solve_cases(cases: Cases, answerer: Answerer, branch: Branch, boiling: str |
         except InputError as error:
             solved.status[some], solved.reasons[some] = Status.UNDETERMINED, str(error)
     _explain(solved)
-    solved.results = dict(results)
+    solved.results = {key: results[key] for key in sorted(results, key=_column_order)}
     return solved
+
+
+def _column_order(key: str) -> tuple[str, int]:
+    name, _, part = key.rpartition("_")
+    return (part, list(QUANTITIES).index(name)) if name in QUANTITIES else ("~" + key, 0)
 
 
 def _questions(cases: Cases) -> Iterator[tuple[Integers, list[str], str]]:
@@ -133,16 +145,14 @@ def _questions(cases: Cases) -> Iterator[tuple[Integers, list[str], str]]:
     code[list(cases.faults)] = -1
     for some in map(np.asarray, pd.Series(code).groupby(code).indices.values()):
         if code[some[0]] >= 0:
-            yield (
-                some,
-                [name for name, each in cases.fields.items() if not each.blank[some[0]]],
-                law_names[laws[some[0]]],
-            )
+            given = [name for name, column in cases.fields.items() if not column.blank[some[0]]]
+            yield some, given, law_names[laws[some[0]]]
 
 
 def _answer(solved: SolvedCases, some: Integers, known: Mapping[str, Array], ask: Answerer, branch: Branch) -> Integers:
     fields, unknowns = solved.cases.fields, question(known)
-    deviations = {name: spread[some] for name in known if (spread := fields[name].deviations) is not None}
+    inputs = [name for name in fields if name in known or place_of(name) not in NAMES]  # defaults included
+    deviations = {name: spread[some] for name in inputs if (spread := fields[name].deviations) is not None}
     result = ask(branch=branch, **known, **({"uncertainty": deviations} if deviations else {}))
     found = _in_the_tables_terms(result, fields, known)
     for key, values in found.items():
@@ -164,7 +174,7 @@ def _in_the_tables_terms(
     found = {
         str(key): variable.values
         for key, variable in result.data_vars.items()
-        if key != "status" and key not in known and (key in (*NAMES, *fields) or key not in QUANTITIES)
+        if key != "status" and key not in known and (key in (*NAMES, *OPTIONAL, *fields) or key not in QUANTITIES)
     }
     if MASS_FLOW.name in fields and MASS_FLOW.name not in known:
         state = state_of({str(key): result[key].values for key in result if key in QUANTITIES}, "paper")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -17,7 +18,7 @@ from .state import State, pick
 
 Branch = Literal["high", "low"]
 
-_BLOCK = 24_000
+_BLOCK = 28_000
 """Cases solved together: enough to hide Python's overhead, and few enough to stay in the processor's cache."""
 
 
@@ -75,13 +76,18 @@ def answer(
     status = np.empty(cases, np.int8)
 
     with np.errstate(all="ignore"):  # a faulty case goes through the arithmetic with the others
-        for start in range(0, cases, _BLOCK):
-            block = slice(start, start + _BLOCK)
+        for block in blocks(cases, _BLOCK):
             choice = _Choice({name: values[block] for name, values in found.items()}, status[block], branch)
             inputs = {name: pick(values, block) for name, values in known.items()}
             for some in candidates(formulas, inputs, unknowns, len(choice.status)):
                 choice.consider(some)
     return found, status
+
+
+def blocks(cases: int, most: int) -> list[slice]:
+    """As few as can be, and of equal size."""
+    edges = np.linspace(0, cases, -(-cases // most) + 1).round().astype(int).tolist()
+    return [slice(*ends) for ends in pairwise(edges)]
 
 
 def every_solution(known: Mapping[str, Array], boiling: str = "paper") -> list[dict[str, float]]:

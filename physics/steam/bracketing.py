@@ -36,9 +36,9 @@ def refine(problem: Problem, ends: Array, residuals: Array) -> Array:
 
 def _iterate(problem: Problem, search: Array, open_cases: int, steps: int) -> Array:
     residual, cases = problem(None), search.shape[1]
-    while steps and open_cases > (cases // 3 if cases > 256 else 0):
+    while steps and open_cases > (0.7 * cases if cases > 500 else 0):
         open_cases, steps = _advance(search, residual(search[_NEXT])), steps - 1
-    if open_cases and steps:  # most are done: go on with the stragglers alone
+    if open_cases and steps:  # go on with the open cases alone
         slow = np.flatnonzero(search[_OPEN] > 0)
         rest = search.take(slow, axis=1)
         search[_NEXT, slow] = _iterate(restricted(problem, slow), rest, open_cases, steps)

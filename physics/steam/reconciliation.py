@@ -1,7 +1,7 @@
 """Fouling from more measurements than the balances need, and whether the instruments agree."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import xarray as xr
@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from ...errors import InputError
 from ..arrays import Array, Integers, Mask
-from .answers import answer, check_deviations, check_names, state_of, with_defaults
+from .answers import answer, blocks, check_deviations, check_names, state_of, with_defaults
 from .closure import FIRM, GEOMETRY, Triple
 from .labels import flatten_with_deviations
 from .least_squares import fit
@@ -91,16 +91,14 @@ def _starting_triple(missing: list[str]) -> Triple | None:
     return next((triple for triple in reversed(FIRM) if needed <= set(triple)), None)
 
 
-def _by_missing(inputs: Mapping[str, Array], cases: int) -> list[tuple[list[str], Integers]]:
+def _by_missing(inputs: Mapping[str, Array], cases: int) -> Iterator[tuple[list[str], Integers]]:
     """Blocks of cases that lack the same instruments."""
     names = [name for name in inputs if place_of(name) in (*NAMES, "fouling")]
     pattern = sum((np.isnan(inputs[name]) * (1 << bit) for bit, name in enumerate(names)), np.zeros(cases, int))
-    return [
-        ([name for bit, name in enumerate(names) if code >> bit & 1], block)
-        for code in np.unique(pattern)
-        for alike in [np.flatnonzero(pattern == code)]
-        for block in np.array_split(alike, -(-len(alike) // _BLOCK))
-    ]
+    for code in np.unique(pattern):
+        alike = np.flatnonzero(pattern == code)
+        for block in blocks(len(alike), _BLOCK):
+            yield [name for bit, name in enumerate(names) if code >> bit & 1], alike[block]
 
 
 def _reconcile_alike(

@@ -153,6 +153,11 @@ def test_a_table_as_people_save_it_gives_the_same_answers(solve_table):
     pd.testing.assert_frame_equal(saved, clean)
 
 
+def test_a_unit_of_another_kind_in_a_cell_is_no_number(solve_table):
+    table, _ = solve_table(HEADER, ROW, ROW.replace("20404.7", "4275 kg/s"), ROW.replace("733", "733 apples"))
+    assert table.status.tolist() == [0, Status.BAD_INPUT, Status.BAD_INPUT]
+
+
 def test_a_store_is_solved_in_its_own_units(hotleg_cli, tmp_path):
     known = {"t_hot": ("case", [589.85, 589.85], {"units": "K"}), "area": ("case", [4127.7, np.nan])}
     xr.Dataset(REFERENCE_UNIT | known | {"steam_pressure": ("case", [np.nan, 6])}).to_zarr(
@@ -163,3 +168,29 @@ def test_a_store_is_solved_in_its_own_units(hotleg_cli, tmp_path):
     assert result.steam_pressure.values == pytest.approx([5.5724, 6], rel=1e-5)
     assert result.area.values == pytest.approx([4127.7, 5157.67], rel=1e-5)
     assert result.t_hot.units == "°C"
+    assert (result.fouling == 5.28e-5).all()
+
+
+def test_a_default_may_be_uncertain(solve_table):
+    table, _ = solve_table(f"{HEADER},fouling,fouling_uncertainty", f"{ROW},,1e-5")
+    expected = hotleg.solve(**REFERENCE_UNIT, uncertainty={"fouling": 1e-5}).steam_pressure_uncertainty.item()
+    assert table["steam_pressure_uncertainty [MPa]"][0] == pytest.approx(expected)
+
+
+@pytest.mark.slow
+def test_the_networks_answer_with_their_spread_and_flags(services, hotleg_cli, tmp_path):
+    scan, model = tmp_path / "scan.zarr", tmp_path / "model"
+    hotleg_cli("sg", "scan", "--cases", 1000, "--out", scan)
+    hotleg_cli("sg", "train", scan, "--recipe", "quick", "--steps", 100, "--out", model)
+    predicted = hotleg.load_ensemble(model).predict(**REFERENCE_UNIT)
+
+    text = hotleg_cli("sg", "solve", *words(), "--model", model).stdout
+    assert f"{predicted.steam_pressure.item():.6g} ± {predicted.steam_pressure_spread.item():.3g} MPa" in text
+    assert "Extrapolated" in hotleg_cli("sg", "solve", *words(power=300), "--model", model).stdout
+
+    table = pd.read_csv(StringIO(hotleg_cli("sg", "solve", EXAMPLE, "--model", model).stdout))
+    assert table["steam_pressure_spread [bar]"][0] == pytest.approx(
+        10 * predicted.steam_pressure_spread.item(), rel=1e-3
+    )
+    assert table.extrapolated[:2].tolist() == [False, True]
+    assert table.soft[:5].tolist() == [False, False, False, False, True]
