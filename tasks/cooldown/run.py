@@ -16,12 +16,15 @@ def can_predict(series: Path) -> bool:
 def joined_report(name: str, stack: Path, ingested: bool, rods: Path, prediction: Path | None) -> Report:
     """The stages' reports as one. Its conclusion holds all of theirs, as a lost frame matters as much as a result."""
     stages = [Report.load(path) for path in (prediction, rods, stack if ingested else None) if path]
+    frames = open_store(stack)
     remarks = [stage.conclusion for stage in stages]
+    if "saturated_pixels" in frames and frames["saturated_pixels"].any():
+        remarks.insert(0, "The camera saturated, so the true peak may be higher than any figure here.")
     if not prediction:
         remarks.append(f"Nothing was predicted: that needs {FEWEST_RODS} rods and {FEWEST_TIMES} frames or more.")
-    if losses := not ingested and open_store(stack).attrs.get("losses"):
+    if losses := not ingested and frames.attrs.get("losses"):
         remarks.append(losses)
-    simulated = str(open_store(stack).attrs.get("source")).startswith("simulated")
+    simulated = str(frames.attrs.get("source")).startswith("simulated")
     return Report(
         title=f"Cooldown in {name}" + " (simulated)" * simulated,
         conclusion=" ".join(remarks),

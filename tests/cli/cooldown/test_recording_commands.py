@@ -75,7 +75,7 @@ class TestWholeCommands:
         (tmp_path / "a.seq").write_bytes(sequence(counts, rate=0.2, camera=FURNACE_RANGE)[:-1000])
         command = ["cooldown", "run", tmp_path / "a.seq", "--window-transmission", "0.7", "--out", tmp_path / "run"]
         outcome = hotleg_cli(*command)
-        for finding in "Found 19 rods", "cut short", "Dropped 3 frame", "wholly masked":
+        for finding in "Found 19 rods", "cut short", "Dropped 3 frame", "wholly masked", "The camera saturated":
             assert finding in outcome.stdout, outcome.stderr
         assert hotleg_cli(*command).stdout == outcome.stdout
 
