@@ -1,5 +1,6 @@
 """The `hotleg` program."""
 
+import logging
 import os
 import sys
 
@@ -7,6 +8,7 @@ from .cli import SERVICE_FAILED, main
 
 
 def run() -> None:
+    logging.raiseExceptions = False  # a log line that cannot be delivered is no news beside the error that says why
     try:
         main()
     except SystemExit as ending:

@@ -61,8 +61,10 @@ def _open(settings: ClusterSettings, stack: ExitStack) -> Client:
 
 
 def _local(workers: int, stack: ExitStack) -> LocalCluster:
-    # Dask writes these into this process's environment for the workers to inherit.
-    stack.enter_context(patch.dict(os.environ))
+    # Dask sets the workers' variables in this process too, so restore them afterwards. The filter quiets the
+    # process that Python starts to tidy up after a killed run.
+    filters = ",".join(filter(None, [os.getenv("PYTHONWARNINGS"), "ignore:resource_tracker"]))
+    stack.enter_context(patch.dict(os.environ, PYTHONWARNINGS=filters))
     stack.enter_context(dask.config.set({"distributed.nanny.pre-spawn-environ": WORKER_ENVIRONMENT}))
     # Otherwise a worker that dies twice in a row is not started again.
     stack.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}))
