@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 from ...errors import InputError
 from .quantities import NAMES
@@ -100,12 +100,12 @@ def unknowns_of(known: Iterable[str]) -> Triple:
 
 
 def _remedy(unknowns: Triple) -> str:
-    """A swap that leads to a firm triple. Only three unknowns of geometry need a second."""
+    """A swap that leads to a solvable triple, and a firm one if it can. Three unknowns of geometry need two."""
     swaps = [(give, drop) for give in unknowns for drop in NAMES if drop not in unknowns]
     # Engineers usually know the geometry, and least often know the forward problem's results.
     swaps.sort(key=lambda pair: (pair[0] not in GEOMETRY, pair[1] not in ("t_cold", "steam_flow"), pair[1] in GEOMETRY))
-    for give, drop in swaps:
-        if tuple(name for name in NAMES if name in {*unknowns, drop} - {give}) in FIRM:
+    for wanted, (give, drop) in product((FIRM, SOFT), swaps):
+        if tuple(name for name in NAMES if name in {*unknowns, drop} - {give}) in wanted:
             return f"Give {give} and leave out {drop} instead."
     return f"Give {_listed(unknowns[:2])}, and leave out t_cold and steam_flow instead."
 

@@ -103,7 +103,7 @@ def _suspects(rows: pd.DataFrame, periods: Labels, at_power: Mask) -> NDArray[np
     blaming = faulty & tested & (rows["suspect"] != "").to_numpy()
     votes = pd.DataFrame({"period": periods, "suspect": rows["suspect"]})[blaming].value_counts().reset_index()
     favourites = votes.drop_duplicates("period").set_index("period")["suspect"]
-    return pd.Series(periods).map(favourites).fillna("").to_numpy(str)
+    return favourites.reindex(periods, fill_value="").to_numpy(str)
 
 
 def _is_faulty(rows: pd.DataFrame, periods: Labels, tested: Mask) -> Mask:

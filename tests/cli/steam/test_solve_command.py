@@ -108,9 +108,10 @@ def test_each_row_asks_its_own_question(hotleg_cli, tmp_path, suffix):
         assert outcome.exit_code == 0
         assert re.search("Solved 5 of 6.*second solution.*\n.*row 7.*feedwater would boil", outcome.stdout)
 
-    table = {".csv": pd.read_csv, ".xlsx": pd.read_excel, ".zarr": lambda path: xr.open_zarr(path).to_pandas()}[suffix](
-        out
-    )
+    if suffix == ".zarr":
+        table = xr.open_zarr(out).to_pandas()
+    else:
+        table = pd.read_csv(out) if suffix == ".csv" else pd.read_excel(out, engine="openpyxl")
     pressure = table["steam_pressure"] * 10 if suffix == ".zarr" else table["steam_pressure [bar]"]
     assert pressure[[0, 2, 3]].tolist() == pytest.approx([55.724, 60, 54], rel=1e-5)
     assert table.status.tolist() == [0, 0, 0, 0, 1, Status.FEEDWATER_BOILS]

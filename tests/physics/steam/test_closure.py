@@ -8,7 +8,7 @@ from steam_oracle import table_2_states, without
 
 import hotleg
 from hotleg.physics.steam.answers import state_of
-from hotleg.physics.steam.closure import FIRM, SOFT, TRIPLES
+from hotleg.physics.steam.closure import FIRM, GEOMETRY, SOFT, TRIPLES
 from hotleg.physics.steam.quantities import NAMES
 from hotleg.physics.steam.slopes import jacobian
 
@@ -34,6 +34,7 @@ def test_every_other_triple_is_refused_with_a_swap_that_works():
         with pytest.raises(ValueError, match="balance") as refusal:
             hotleg.solve(**without(state, *triple))
         give, drop = re.search(r"[Gg]ive (.+?),? and leave out (.+) instead", str(refusal.value)).groups()
+        assert (" and " in give) == (set(triple) <= set(GEOMETRY))
         swapped = set(triple) - set(give.split(" and ")) | set(drop.split(" and "))
         assert hotleg.solve(**without(state, *swapped)).status <= 1
 
