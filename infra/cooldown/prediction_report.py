@@ -36,6 +36,8 @@ def prediction_report(
     table = scoring.scores(scored).dropna(how="all")
     faults = fault_table(prediction)
     notes = list(readings.attrs.get("notes", []))
+    if glitches := int(prediction["glitches"].sum()):
+        notes.insert(0, f"Single wild readings were left out: {glitches:,}.")
     if causal:
         notes.append("Each estimate uses only the readings up to its own time; the SVR still sees later ones.")
     sections: dict[str, Blocks] = {

@@ -92,8 +92,9 @@ def _with_geometry(series: xr.Dataset, work: Path) -> xr.Dataset:
 
 def _healthy(work: Path, out: Path) -> xr.Dataset:
     """A faulty reading would mislead every method, and is no truth to score them by."""
-    readings, fault_time = _open(work, "readings"), open_store(out / "prediction.zarr")["fault_time"].values
-    readings["temperature"].values[readings["time"].values[:, None] >= fault_time] = np.nan
+    readings, corrected = _open(work, "readings"), open_store(out / "prediction.zarr")["corrected"].values
+    temperature = readings["temperature"].values
+    readings["temperature"].values = np.where(temperature == corrected, temperature, np.nan)
     return readings
 
 

@@ -30,6 +30,7 @@ def test_from_a_loggers_file_with_a_stuck_sensor_to_the_report(services, hotleg_
     label = "=<b>$x_$"
     log = pd.read_csv(LOG, skiprows=1).rename(columns={"R5 [°C]": f"{label} [°C]"})
     log.iloc[30:, 3] = log.iloc[30, 3]
+    log.iloc[50, 7] += 900
     log.to_excel(tmp_path / "log.xlsx", index=False, engine="xlsxwriter", engine_kwargs={"options": AS_TEXT})
     (tmp_path / "positions.csv").write_text(POSITIONS.read_text().replace("R5,", f"{label},"))
     out = tmp_path / "out"
@@ -40,6 +41,7 @@ def test_from_a_loggers_file_with_a_stuck_sensor_to_the_report(services, hotleg_
 
     assert run.exit_code == 0
     assert f"{label} (stuck)" in run.stdout
+    assert "wild readings were left out: 1." in run.stdout
     assert "<b>" not in (out / "report.html").read_text()
     truth = simulate(RIGS["68-rods"].but(interval=5), seed=7).temperature.values  # what the example was made from
     temperatures = pd.read_csv(out / "temperatures.csv", index_col=0)
@@ -47,6 +49,7 @@ def test_from_a_loggers_file_with_a_stuck_sensor_to_the_report(services, hotleg_
     assert np.abs(temperatures - truth).mean(axis=None) < 8
     assert np.abs(xr.open_zarr(out / "prediction.zarr").hottest - truth.max(axis=1)).mean() < 5
     errors = pd.read_csv(out / "scores.csv", index_col=0)["Mean error [K]"]
+    assert pd.read_csv(out / "scores.csv")["Worst error [K]"].max() < 200  # the wild reading scores nobody
     assert errors["Default"] < errors["SVR"] < errors["Mean of the sensors"]
 
 
