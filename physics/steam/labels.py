@@ -86,7 +86,7 @@ def _broadcast_labelled(arrays: Mapping[str, xr.DataArray]) -> dict[str, xr.Data
 def _as_axis(variable: xr.Variable, dim: str) -> xr.Variable:
     """A sweep's dimension is often named after the quantity that it varies, which then serves as its coordinate."""
     axis = variable.isel({other: 0 for other in variable.dims if other != dim}) if variable.size else variable
-    return axis if axis.broadcast_equals(variable) else variable
+    return axis if (axis == variable).all() else variable
 
 
 def as_numbers(name: str, value: ArrayLike) -> Array:
