@@ -19,6 +19,7 @@ class Film:
     wall: np.ndarray  # (time,) mean round the tube
     drift: np.ndarray  # (time, 2)
     bore: float
+    middle: np.ndarray = None  # of the tube
 
 
 def pack(rng, radii, fill, gravity):
@@ -107,4 +108,4 @@ def film(
         stack[index] = scene + pattern + rng.normal(0, noise, shape)
         stack[index][dead] = np.resize([0.0, 273.15, 2000.0, np.nan], faulty)
     dataset = xr.Dataset({"temperature": (("time", "y", "x"), stack, {"units": "K"})}, {"time": 450 * age})
-    return Film(dataset, centres + middle, radii, temperature, wall, path, bore)
+    return Film(dataset, centres + middle, radii, temperature, wall, path, bore, middle)

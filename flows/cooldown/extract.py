@@ -8,7 +8,7 @@ from ..steps import fan_out, on_cluster, publish, scratch
 from ..workflow import workflow
 
 
-@workflow("extract")
+@workflow("cooldown extract")
 def extract_rods(stack: Path, out: Path, rods: Path | None = None) -> None:
     """Identify and number the rods, and record each one's mean temperature in each frame (cooldown paper, Section 2).
 

@@ -43,6 +43,9 @@ def overlay(series: xr.Dataset, plan: xr.Dataset) -> Figure:
             Circle((series.tube_x, series.tube_y), series.attrs[edge], fill=False, color=SKY, linestyle="--")
         )
 
+    for column, row, _ in plan["holes"].values:
+        axes.text(column, row, "?", ha="center", va="center", color=SKY, size=14, weight="bold")
+
     size = np.clip(45 * side * np.median(radius) / max(np.ptp(x), np.ptp(y), radius.max()), 4, 11)
     for number, (column, row) in zip(series["rod"].values, centres, strict=True):
         halo = [withStroke(linewidth=2, foreground="white")]
@@ -70,7 +73,7 @@ def rod_report(series: xr.Dataset, plan: xr.Dataset, overlay_png: bytes, *, give
     opening = f"{'Measured the table’s' if given else 'Found'} {rods} rods with {series.sizes['contact']} contacts"
     return Report(
         title="Rods and their temperatures",
-        conclusion=" ".join([f"{opening}, in {frames:,} frame{'s' * (frames > 1)}.", *_cautions(series)]),
+        conclusion=" ".join([f"{opening}, in {frames:,} frame{'s' * (frames > 1)}.", *_cautions(series, plan)]),
         figures=_key_figures(series, plan),
         sections=[found, cooldown, Section(title="Rods", blocks=[Grid.of(rod_table(series), "rods.csv")])],
     )
@@ -93,10 +96,12 @@ def _farthest_drift(series: xr.Dataset) -> float:
     return float(np.nan_to_num(np.hypot(series["drift_x"].values, series["drift_y"].values)).max())
 
 
-def _cautions(series: xr.Dataset) -> list[str]:
+def _cautions(series: xr.Dataset, plan: xr.Dataset) -> list[str]:
     missing = series["temperature"].isnull()
     unseen = int(series["drift_x"].isnull().sum())
     cautions = []
+    if holes := plan.sizes["hole"]:
+        cautions.append(f"Places with room for a rod that show none: {holes}. Check each '?' in the overlay.")
     if "tube_bore" not in series.attrs:
         cautions.append("No tube was seen, so the bundle's outline stands for the wall.")
     elif "wall_temperature" not in series:
@@ -104,10 +109,10 @@ def _cautions(series: xr.Dataset) -> list[str]:
     if missing.any():
         cautions.append(
             f"{int(missing.sum()):,} readings, of {int(missing.any('time').sum())} rods, are left empty: "
-            "those rods were masked or out of view."
+            "those rods were masked, hidden or out of view."
         )
     if unseen:
-        cautions.append(f"{unseen:,} frames showed too few edges to track: check their readings, where drift_x is NaN.")
+        cautions.append(f"{unseen:,} frames showed too few edges to track; their drift_x is NaN.")
     return cautions
 
 

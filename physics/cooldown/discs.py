@@ -162,7 +162,7 @@ def _normal_density(z: Array) -> Array:
 
 
 def _robust_project(basis: Array, values: Array, usable: Mask, noise: float) -> tuple[Array, Array, Array]:
-    """Like `_project`, done again without the wild pixels of any disc that has some, such as a glint or a dead patch."""
+    """Like `_project`, done again for any disc that has wild pixels, such as a glint's, without them."""
     levels, misfit, inverse = _project(basis, values, usable)
     squares = np.einsum("dkp,dkp->dp", misfit[:, :-4], misfit[:, :-4])
     tame = squares <= _OUTLIER * (np.median(squares, axis=1, keepdims=True) + noise**2)

@@ -60,7 +60,7 @@ def measure(stack: xr.Dataset, plan: xr.Dataset, start: int = 0, stop: int | Non
 
 def assemble(plan: xr.Dataset, measured: xr.Dataset) -> xr.Dataset:
     """The series: the measurements with the rods' geometry."""
-    series = measured.merge(plan[["radius", "contacts", "on_wall"]])
+    series = _without_obscured(measured, float(plan["noise"])).merge(plan[["radius", "contacts", "on_wall"]])
     if "surroundings" in series and series["surroundings"].isnull().all():
         series = series.drop_vars("surroundings")
     tube = dict(zip(("tube_x", "tube_y", "tube_bore", "tube_outer"), plan["tube"].values.tolist(), strict=True))
@@ -68,12 +68,26 @@ def assemble(plan: xr.Dataset, measured: xr.Dataset) -> xr.Dataset:
     return series
 
 
+def _without_obscured(measured: xr.Dataset, noise: float) -> xr.Dataset:
+    """With no readings from frames in which something hid the bundle, or it had left the view.
+
+    A frame in which the tracker saw nothing may just lack contrast. It is kept if it carries on from those around it.
+    """
+    level = row_medians(measured["temperature"].values)
+    seen = np.flatnonzero(np.isfinite(measured["drift_x"].values + level))
+    if seen.size in (0, len(level)):
+        return measured
+    expected = np.interp(np.arange(len(level)), seen, level[seen])
+    plausible = xr.DataArray(np.abs(level - expected) < 10 * noise + 0.02 * expected, dims="time")
+    return measured.where(plausible | measured["drift_x"].notnull())
+
+
 def _follow_and_average(frames: xr.DataArray, discs: Array, plan: xr.Dataset, start: int) -> tuple[Array, Array]:
     """The discs' means and the scene's drift in each frame."""
     numbers = start + np.arange(len(frames))
     likely = np.column_stack([np.interp(numbers, plan["view_frame"], shift) for shift in plan["view_shift"].values.T])
     landmarks = Landmarks(plan["landmarks"].values, float(plan["ceiling"]))
-    averager = Averager(discs, (frames.sizes["y"], frames.sizes["x"]), float(plan["noise"]))
+    averager = Averager(discs, plan["stuck"].values, float(plan["noise"]))
     means, drift = np.empty((len(frames), len(discs))), np.empty((len(frames), 2))
     for index, (frame, shift) in enumerate(landmarks.follow(map(averager.fetch, each_frame(frames)), likely[0])):
         drift[index] = shift

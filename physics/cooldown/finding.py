@@ -17,12 +17,13 @@ from .blends import rough_blend
 from .circles import bright_circles, outlined_circles
 from .discs import Discs, Scene
 from .tube import Tube, find_tube
-from .vacancies import vacancies
+from .vacancies import open_holes, vacancies
 from .verdicts import SIZE_RANGE, are_rods, separate
 from .views import Views
 
 FEWEST_RODS = 3
 _SIZE_CLASS = 1.3  # radii within this factor count as one size
+_HAZIEST = 0.4  # blur over radius; discs any hazier are just the blobs of a smooth pattern
 _ROUNDS = 12
 _USUAL_BLUR = 1.2  # [pixels] where the fit starts
 
@@ -35,6 +36,7 @@ class Bundle:
     blur: float  # one deviation
     tube: Tube | None
     clearest: int  # the view that shows the rods best
+    holes: Array  # like `rods`, for the places that have room for one and show none
 
 
 def find_bundle(views: Views) -> Bundle:
@@ -47,22 +49,26 @@ def find_bundle(views: Views) -> Bundle:
     bright = np.concatenate(list(bright_circles(pixels @ blend, views.noise)))
     examples = max(examples, _commonest_size(bright), key=_coverage)
     scene = Scene(pixels, views.noise, find_tube(views.pictures, views.noise, examples))
-    candidates = _plausible(np.concatenate([bright, outlined]), examples, scene.tube)[:, :3]
+    circles = np.concatenate([bright, outlined])
+    candidates = _plausible(circles, examples, scene.tube)[:, :3]
     candidates[:, 2] += _shortfall(examples)
     first = separate(candidates)
     discs = _rods_among(scene.fit(candidates[first], _USUAL_BLUR, steps=4), scene)
     scene = replace(scene, tube=scene.tube and scene.tube.holding(discs.circles))
     discs = _fill(scene, discs, candidates[~first])
+    _check_bundle(discs, circles)
     x, y, radius = discs.circles.T
     row = np.floor((y - y.min()) / (2 * np.median(radius)))
-    return Bundle(discs.circles[np.lexsort((x, row))], discs.blur, scene.tube, _clearest(discs))
+    return Bundle(
+        discs.circles[np.lexsort((x, row))], discs.blur, scene.tube, _clearest(discs), open_holes(scene, discs.circles)
+    )
 
 
 def bundle_at(views: Views, rods: Array) -> Bundle:
     """The bundle whose rods are given, as rows of (x, y, radius): only its tube and the blur are looked for."""
     tube = find_tube(views.pictures, views.noise, rods)
     discs = Scene(np.stack(views.pictures, axis=-1), views.noise, tube).fit(rods, _USUAL_BLUR, steps=5)
-    return Bundle(rods, discs.blur, tube, _clearest(discs))
+    return Bundle(rods, discs.blur, tube, _clearest(discs), rods[:0])
 
 
 def _clearest(discs: Discs) -> int:
@@ -76,8 +82,15 @@ def _no_rods() -> InputError:
     )
 
 
+def _check_bundle(discs: Discs, circles: Array) -> None:
+    """Refuse discs that merely tile some texture or edge: most true rods are plain to see, and round."""
+    distance = KDTree(circles[circles[:, 3] > 0.2, :2]).query(discs.circles[:, :2])[0]
+    if np.median(discs.significance) < 9 or np.mean(distance < 0.4 * discs.circles[:, 2]) < 0.3:
+        raise _no_rods()
+
+
 def _first_examples(views: Views) -> tuple[Array, Array]:
-    """The outlined circles, and the examples among them. The costly finest octave is skipped if rods are plainly large."""
+    """The outlined circles and the examples among them, without the costly finest octave if rods are large."""
     circles = examples = np.empty((0, 4))
     for octave in outlined_circles(views.pictures, views.noise):
         circles = np.concatenate([circles, octave])
@@ -145,11 +158,22 @@ def _fill(scene: Scene, found: Discs, spare: Array) -> Discs:
         if not np.array_equal(accepted.circles, found.circles):
             found = _rods_among(scene.fit(accepted.circles, found.blur, steps=1), scene)
         failures = [] if len(found.circles) > most else [*failures, offered[known:]]
-    return scene.fit(found.circles, found.blur, steps=1)
+    return _polished(scene, found)
+
+
+def _polished(scene: Scene, found: Discs) -> Discs:
+    """One more step for every rod, and several for the few that are still moving."""
+    better = scene.fit(found.circles, found.blur, steps=1)
+    moving = np.abs(better.circles - found.circles).max(axis=1) > 0.02 * found.circles[:, 2] + 0.05
+    if not moving.any():
+        return better
+    still = better[~moving]
+    circles = np.concatenate([still.circles, better.circles[moving]])
+    return still + scene.fit(circles, better.blur, steps=4, first=len(still.circles))
 
 
 def _rods_among(discs: Discs, scene: Scene) -> Discs:
     rods = are_rods(discs, scene) if len(discs.circles) >= FEWEST_RODS else np.zeros(0, dtype=bool)
-    if rods.sum() < FEWEST_RODS:
+    if rods.sum() < FEWEST_RODS or discs.blur > _HAZIEST * np.median(discs.circles[rods, 2]):
         raise _no_rods()
     return discs[rods]

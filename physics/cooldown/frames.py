@@ -1,8 +1,8 @@
-"""Small operations on one frame: its noise, its faulty pixels, its shift."""
+"""Small operations on frames: their noise, their faulty pixels, their shift."""
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Mask
 
 FAULT = 5.0  # a pixel this many deviations from its neighbours is faulty
 _DEVIATIONS_PER_MAD = 1.4826
@@ -28,6 +28,12 @@ def noise_level(frame: Array) -> float:
     warm = level >= min(level.mean(), hottest)
     quietest = _QUIETEST * (hottest - coldest or np.ptp(level))
     return float(max(_DEVIATIONS_PER_MAD * np.median(roughness[warm]), quietest))
+
+
+def stuck_pixels(frames: Array) -> Mask:
+    """Pixels that read the same in all these frames, if there are frames enough to tell and such pixels are rare."""
+    stuck = np.logical_and.reduce([frame == frames[0] for frame in frames])
+    return np.asarray(stuck & (len(frames) >= 4 and stuck.mean() < 0.03))
 
 
 def repaired(frame: Array, noise: float) -> Array:

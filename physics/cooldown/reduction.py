@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Array, Integers
+from ..arrays import Array, Integers, Mask
 from ..compiled import compiled
 from .frames import FAULT
 
@@ -26,31 +26,32 @@ def core_radii(radii: Array, blur: float) -> Array:
 
 
 class Averager:
-    """Means over discs, given as rows of (x, y, radius), in frames that have moved."""
+    """Means over discs, given as rows of (x, y, radius), in frames that have moved and have `stuck` pixels."""
 
-    def __init__(self, discs: Array, shape: tuple[int, int], noise: float) -> None:
-        self._discs, self._shape, self._noise = discs, shape, noise
+    def __init__(self, discs: Array, stuck: Mask, noise: float) -> None:
+        self._discs, self._stuck, self._noise = discs, stuck, noise
         self._pixels = lru_cache(maxsize=16)(self._pixels_at)
         low, high = (discs[:, :2] - discs[:, 2:]).min(axis=0), (discs[:, :2] + discs[:, 2:]).max(axis=0)
-        self._extent = tuple(np.clip([low, high], 0, shape[::-1]).astype(int).ravel().tolist())
+        self._extent = tuple(np.clip([low, high], 0, stuck.shape[::-1]).astype(int).ravel().tolist())
 
     def fetch(self, frame: Array) -> Array:
-        """The frame, with the discs' part of it in the cache: memory streams far faster than it serves scattered rows."""
+        """The frame, with the discs' part in the cache: memory streams far faster than it serves scattered rows."""
         _sweep(frame, *self._extent)
         return frame
 
     def means(self, frame: Array, dx: float, dy: float) -> Array:
-        """The mean in each disc once it has moved by (dx, dy); NaN unless a third of its pixels are sound."""
+        """The mean in each disc once it has moved by (dx, dy); NaN unless most of its pixels are sound."""
         pixels, ends = self._pixels(round(dx * _STEPS), round(dy * _STEPS))
         return _sound_means(frame.reshape(-1), pixels, ends, self._discs, self._noise)
 
     def _pixels_at(self, right: int, down: int) -> tuple[Integers, Integers]:
-        return _pixels_within(self._discs + np.array([right, down, 0]) / _STEPS, *self._shape)
+        return _pixels_within(self._discs + np.array([right, down, 0]) / _STEPS, self._stuck)
 
 
 @compiled()
-def _pixels_within(discs: Array, rows: int, columns: int) -> tuple[Integers, Integers]:
+def _pixels_within(discs: Array, stuck: Mask) -> tuple[Integers, Integers]:
     """The flat indices of the discs' pixels, one disc after another, and where each disc's end."""
+    rows, columns = stuck.shape
     most = 0
     for disc in range(len(discs)):
         most += min(int(2 * discs[disc, 2] + 2) ** 2, rows * columns)
@@ -61,7 +62,7 @@ def _pixels_within(discs: Array, rows: int, columns: int) -> tuple[Integers, Int
             half = math.sqrt(max(radius**2 - (row - y) ** 2, 0.0))
             for column in range(max(0, math.ceil(x - half)), min(columns, math.floor(x + half) + 1)):
                 pixels[count] = row * columns + column
-                count += 1
+                count += not stuck[row, column]
         ends[disc] = count
     return pixels, ends
 
@@ -72,7 +73,7 @@ def _sound_means(frame: Array, pixels: Integers, ends: Integers, discs: Array, n
     for disc in range(len(ends)):
         own = pixels[ends[disc - 1] if disc else 0 : ends[disc]]
         usual, spread = _usual(frame, own, spots)
-        leeway = FAULT * (noise + 1.5 * spread)
+        leeway = FAULT * (noise + 2 * spread) + 0.005 * usual  # a face is never quite even
         low, high = max(usual - leeway, 0.0), usual + leeway
         total, count = 0.0, 0
         for at in range(len(own)):
@@ -80,7 +81,7 @@ def _sound_means(frame: Array, pixels: Integers, ends: Integers, discs: Array, n
             sound = (value > low) & (value <= high)
             total += value if sound else 0.0
             count += sound
-        means[disc] = total / count if count > (discs[disc, 2] - 0.5) ** 2 else np.nan
+        means[disc] = total / count if count > 0.6 * math.pi * (discs[disc, 2] - 0.5) ** 2 else np.nan
     return means
 
 

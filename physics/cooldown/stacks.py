@@ -11,7 +11,7 @@ from ..arrays import Array
 
 MAX_PIXELS = 4096 * 4096
 SMALLEST_SIDE = 16
-_BATCH_PIXELS = 8_000_000
+BATCH_PIXELS = 8_000_000
 
 
 def checked_stack(stack: xr.Dataset) -> xr.DataArray:
@@ -51,7 +51,7 @@ def _seconds(time: xr.DataArray) -> Array:
     return time.values.astype(float)
 
 
-def spans(frames: xr.DataArray, pixels: int = _BATCH_PIXELS) -> list[tuple[int, int]]:
+def spans(frames: xr.DataArray, pixels: int) -> list[tuple[int, int]]:
     """Runs of frames (start, stop) of about this many pixels that end where chunks do, so that none is read twice."""
     count, height, width = frames.shape
     stored = frames.encoding.get("preferred_chunks", {}).get("time", 1)
@@ -64,6 +64,6 @@ def spans(frames: xr.DataArray, pixels: int = _BATCH_PIXELS) -> list[tuple[int, 
 def each_frame(frames: xr.DataArray) -> Iterator[Array]:
     """The frames in turn, as contiguous floats."""
     kind = np.float64 if frames.dtype == np.float64 else np.float32
-    for start, stop in spans(frames):
+    for start, stop in spans(frames, BATCH_PIXELS):
         for frame in frames.variable[start:stop].values:
             yield np.ascontiguousarray(frame, dtype=kind)

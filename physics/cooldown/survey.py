@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 
 from ...errors import InputError
 from ..arrays import Array
-from .contacts import CONTACT_TOLERANCE, complete_geometry, touching
+from .contacts import complete_geometry, touching
 from .finding import Bundle, bundle_at, find_bundle
 from .stacks import checked_stack
 from .tracking import Landmarks
@@ -15,6 +15,7 @@ from .views import Views, align, frames_to_view
 
 PIXELS = {"units": "pixel"}
 _NO_UNIT = {"units": "1"}
+_HIDDEN_RIM = 0.08  # the most by which radii are scaled to make the tightest neighbours touch
 _WALL_GAP = 0.1  # widest gap to the tube that counts as touching it, over the rod's radius
 
 
@@ -54,7 +55,7 @@ def _closed_up(rods: Array) -> Array:
     """Rods scaled so that the tightest neighbours just touch, where they nearly do: a chamfer hides a little rim."""
     distance, nearest = KDTree(rods[:, :2]).query(rods[:, :2], k=3)
     tightest = np.median(distance[:, 1:] / (rods[:, 2:] + rods[nearest[:, 1:], 2]))
-    return rods * [1, 1, tightest] if abs(tightest - 1) < CONTACT_TOLERANCE else rods
+    return rods * [1, 1, tightest] if abs(tightest - 1) < _HIDDEN_RIM else rods
 
 
 def _geometry(rods: xr.Dataset, tube: Tube | None) -> xr.Dataset:
@@ -85,6 +86,8 @@ def _optics(views: Views, bundle: Bundle) -> xr.Dataset:
             "ceiling": landmarks.ceiling,
             "view_frame": ("view", views.frames),
             "view_shift": (("view", "axis"), views.shifts),
+            "holes": (("hole", "circle"), bundle.holes),
+            "stuck": (("row", "column"), views.stuck),
             "picture": (("row", "column"), views.pictures[bundle.clearest]),
             "picture_frame": views.frames[bundle.clearest],
         }

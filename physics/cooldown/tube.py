@@ -28,9 +28,11 @@ class Tube:
         return np.asarray(self.bore - np.hypot(x - self.x, y - self.y))
 
     def holding(self, rods: Array) -> "Tube":
-        """With the bore widened to the third outermost of these rods: blur pushes a thin wall's two edges apart."""
-        excess = np.sort(rods[:, 2] - self.clearance(rods[:, 0], rods[:, 1]))[-3]
-        return replace(self, bore=self.bore + float(excess)) if 0.3 < excess < self.outer - self.bore else self
+        """With the bore widened to the rods that lean on it: blur pushes a thin wall's two edges apart."""
+        excess = rods[:, 2] - self.clearance(rods[:, 0], rods[:, 1])
+        leaning = excess[excess > -0.5]
+        widening = float(np.median(leaning)) if len(leaning) >= 3 else 0.0
+        return replace(self, bore=self.bore + widening) if 0.3 < widening < self.outer - self.bore else self
 
 
 def find_tube(pictures: Sequence[Array], noise: float, rods: Array) -> Tube | None:
@@ -40,7 +42,7 @@ def find_tube(pictures: Sequence[Array], noise: float, rods: Array) -> Tube | No
         centre, radius = _best_circle(_strongest_edges(picture, centres, beyond))
         reach = np.abs(centres - centre) + 0.6 * rods[:, 2]
         if np.mean(inside := reach < radius) > 0.5:
-            nearest = max(np.quantile(reach[inside], 0.8), 0.6 * radius)
+            nearest = np.clip(np.quantile(reach[inside], 0.8), 0.6 * radius, 0.85 * radius)
             edges = _concentric_edges(pictures, noise, centre, np.arange(nearest - 2, 1.5 * radius + 4, _STEP))
             if len(edges):
                 return Tube(centre.real, centre.imag, *np.append(edges, np.nan)[:2].tolist())

@@ -34,11 +34,19 @@ def vacancies(scene: Scene, found: Discs) -> Array:
     return np.concatenate([alike, _best_first(spots[snug], room[snug].clip(smallest, largest), room[snug])])
 
 
+def open_holes(scene: Scene, rods: Array) -> Array:
+    """Rows of (x, y, radius) for the holes that would just take one of the rods: if one was missed, it is there."""
+    size = float(np.median(rods[:, 2]))
+    spots, room = _room(scene, rods, size / 4, 2 * size if scene.tube else 0)
+    snug = (room == ndimage.maximum_filter(room, 5)) & (room > 0.87 * size) & (room < 1.3 * size)
+    return _best_first(spots[snug], np.full(snug.sum(), size), room[snug])
+
+
 def _room(scene: Scene, rods: Array, spacing: float, margin: float) -> tuple[Array, Array]:
     """A grid of complex spots over the bundle, and the radius of the largest rod that would fit at each."""
     low = np.maximum(rods[:, :2].min(axis=0) - margin, 0)
     high = np.minimum(rods[:, :2].max(axis=0) + margin, scene.pixels.shape[1::-1])
-    x, y = np.meshgrid(np.arange(low[0], high[0], spacing), np.arange(low[1], high[1], spacing))
+    x, y = np.meshgrid(*(np.arange(start, stop + 1, spacing) for start, stop in zip(low, high, strict=True)))
     distance, nearest = KDTree(rods[:, :2]).query(
         np.stack([x, y], axis=-1), k=[1, 2, 3] if np.ptp(rods[:, 2]) > 2 * spacing else [1]
     )

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...errors import InputError
-from ..arrays import Array, Integers
+from ..arrays import Array, Integers, Mask
 from .circles import orientations
-from .frames import moved, noise_level, repaired
+from .frames import moved, noise_level, repaired, stuck_pixels
 from .tracking import Landmarks
 
 VIEWS = 12
@@ -22,6 +22,7 @@ class Views:
     shifts: Array  # (x, y) [pixels] by which the scene had moved in each
     noise: float
     edges: Array  # the pictures' `orientations`
+    stuck: Mask  # the camera's pixels that never change
 
 
 def frames_to_view(count: int) -> Integers:
@@ -35,12 +36,15 @@ def frames_to_view(count: int) -> Integers:
 
 
 def align(frames: Array, numbers: Integers) -> Views:
-    """Views from these frames of a recording, less any that are blank, mostly masked or show something else."""
+    """Views from these frames of a recording, less any that are blank or show something else."""
     noises = np.array([noise_level(frame) for frame in frames])
     if np.isnan(noises).all():
         raise InputError("The frames are blank or fully masked, so they show no rods. Check the recording's range.")
     noise = float(np.nanmedian(noises))
-    pictures = [repaired(frame, noise) for frame in frames[np.isfinite(noises)]]
+    frames = frames[np.isfinite(noises)]
+    stuck = stuck_pixels(frames)
+    pictures = [repaired(np.where(stuck, np.nan, frame), noise) for frame in frames]
+    _fill_saturated(pictures)
     richest = [max(pictures, key=lambda picture: _detail(picture, noise))]
     landmarks = replace(Landmarks.on(richest, orientations(richest, noise)), ceiling=np.inf)  # repaired already
     shifts = np.array([shift for _, shift in landmarks.follow(pictures, np.zeros(2))])
@@ -49,7 +53,16 @@ def align(frames: Array, numbers: Integers) -> Views:
     seen = np.flatnonzero(np.isfinite(shifts[:, 0]))
     shifts = shifts[seen] - shifts[seen[0]]
     pictures = [moved(pictures[view], shift) for view, shift in zip(seen, shifts, strict=True)]
-    return Views(pictures, numbers[np.isfinite(noises)][seen], shifts, noise, orientations(pictures, noise))
+    return Views(pictures, numbers[np.isfinite(noises)][seen], shifts, noise, orientations(pictures, noise), stuck)
+
+
+def _fill_saturated(pictures: list[Array]) -> None:
+    """Give each picture's highest reading to the pixels that are masked in it but not in all: they were too hot."""
+    masks = [np.isnan(picture) for picture in pictures]
+    always = np.logical_and.reduce(masks)
+    for picture, masked in zip(pictures, masks, strict=True):
+        if (at_times := masked & ~always).any():
+            picture[at_times] = np.fmax.reduce(picture, axis=None)
 
 
 def _detail(picture: Array, noise: float) -> int:
