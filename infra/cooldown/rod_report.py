@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.patheffects import withStroke
 
+from ...physics.cooldown.spots import pixels_at, ring, spots_on
 from ..plots import BLUE, GREY, ORANGE, SIGNED_MAP, SKY, VERMILION, new_figure
 from ..report import Grid, Plot, Report, Section
 from .rod_table import rod_table
@@ -24,10 +25,7 @@ def overlay(series: xr.Dataset, plan: xr.Dataset) -> Figure:
     figure, axes = new_figure(size=(1.15 * side, side))
 
     # The scale spans the bundle alone: beside cold surroundings, rods and gaps would look the same.
-    near = np.array([x + 1j * y]).T + np.outer(radius, np.outer([0.5, 1.1], np.exp(1j * np.arange(25))))
-    seen = picture[
-        np.clip(near.imag, 0, len(picture) - 1).astype(int), np.clip(near.real, 0, picture.shape[1] - 1).astype(int)
-    ]
+    seen = pixels_at(picture, spots_on(np.column_stack([x, y, radius]), np.outer([0.5, 1.1], ring(24)).ravel()))
     low, high = np.nanquantile(seen, [0.04, 0.995])
     image = axes.imshow(picture, cmap="gray", vmin=low - 0.3 * (high - low), vmax=high + 0.1 * (high - low))
     figure.colorbar(image, label="Temperature [K]", extend="both", shrink=0.8)

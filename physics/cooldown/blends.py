@@ -5,37 +5,27 @@ differently with time, so Fisher's discriminant can cancel the first and keep th
 """
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..arrays import Array
 from .discs import Discs
-
-_RING = np.exp(2j * np.pi * np.arange(24) / 24)
+from .spots import neighbour_gaps, pixels_at, ring, spots_on
 
 
 def rough_blend(pixels: Array, noise: float, circles: Array) -> Array:
     """Unit weights from rough circles: from the steps across their rims, whatever lies outside."""
-    centres, radii = circles[:, :1] + 1j * circles[:, 1:2], circles[:, 2:3]
-    inside, outside = pixels_at(pixels, centres + np.multiply.outer([0.6, 1.3], radii * _RING))
+    inside, outside = (pixels_at(pixels, spots_on(circles, reach * ring(24))) for reach in (0.6, 1.3))
     steps = _tamed((inside - outside).reshape(-1, pixels.shape[-1]), noise)
     return _discriminant(steps.mean(axis=0), steps, noise)
 
 
 def fine_blend(pixels: Array, noise: float, rods: Discs) -> Array:
     """Weights from fitted rods, scaled so that the median rod's contrast with the gaps is 1."""
-    centres, radii = rods.circles[:, :1] + 1j * rods.circles[:, 1:2], rods.circles[:, 2:]
-    levels = pixels_at(pixels, centres + 0.35 * radii * _RING[::3]).mean(axis=1)
-    nearest = KDTree(rods.circles[:, :2]).query(rods.circles[:, :2], k=min(4, len(levels)))[1]
+    levels = pixels_at(pixels, spots_on(rods.circles, 0.35 * ring(8))).mean(axis=1)
+    _, nearest = neighbour_gaps(rods.circles, 3)
     differences = _tamed((levels[:, None] - levels[nearest]).reshape(-1, pixels.shape[-1]), noise)
     contrast = _tamed(rods.contrast, noise)
     blend = _discriminant(contrast.mean(axis=0), np.concatenate([differences, contrast]), noise / 2)
-    return blend / np.median(rods.contrast @ blend)
-
-
-def pixels_at(pixels: Array, spots: Array) -> Array:
-    """The pixels nearest to spots x + iy, or those at the frame's border."""
-    rows, columns = np.rint([spots.imag, spots.real]).astype(int)
-    return pixels[rows.clip(0, pixels.shape[0] - 1), columns.clip(0, pixels.shape[1] - 1)]
+    return blend / (float(np.median(rods.contrast @ blend)) or 1.0)
 
 
 def _tamed(rows: Array, noise: float) -> Array:

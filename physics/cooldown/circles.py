@@ -14,14 +14,14 @@ from scipy import fft, special
 from ..arrays import Array
 from ..compiled import compiled
 from .frames import noise_level
+from .spots import Spots, pixels_at, ring, spots_on, sunflower
 
 _RADII = 3.0 * 2 ** (np.arange(7) / 4.5)  # tried at each level of the pyramid, in that level's pixels
 _WAVENUMBERS = np.linspace(0, np.pi * np.sqrt(2), 512)  # out to the corner of a picture's spectrum
 _GATE = 6.0  # squared slope, in noise variances, at which an edge counts by half
 _FAINTEST = 0.08  # support below which a circle isn't worth listing
-# Points spread evenly over the inner part of the unit disc, in a sunflower spiral.
-_INSIDE = 0.72 * np.sqrt(np.arange(1, 33) / 32) * np.exp(2.39996j * np.arange(32))
-_RIM = np.exp(2j * np.pi * np.arange(24) / 24)
+_INSIDE = 0.72 * np.sqrt(np.arange(1, 33) / 32) * sunflower(32)
+_RIM = ring(24)
 
 
 def orientations(pictures: Sequence[Array], noise: float) -> Array:
@@ -143,10 +143,8 @@ def _discount(circles: Array, field: Array, order: int, edges: Array) -> Array:
     return circles[circles[:, 3] > _FAINTEST]
 
 
-def _facing(circles: Array, pattern: Array, field: Array, order: int) -> Array:
+def _facing(circles: Array, pattern: Spots, field: Array, order: int) -> Spots:
     """The field at a pattern of spots on each circle, as complex numbers that are real where it faces outwards."""
-    x, y, radius = circles.T[:3, :, None]
-    rows, columns = (y + 0.5 + radius * pattern.imag).astype(np.intp), (x + 0.5 + radius * pattern.real).astype(np.intp)
-    at = np.ravel_multi_index((rows, columns), field.shape[1:], mode="clip")
+    spots = spots_on(circles, pattern)
     outwards = np.exp(-1j * order * np.angle(pattern)).astype(np.complex64)
-    return np.asarray((field[0].take(at) + 1j * field[1].take(at)) * outwards)
+    return np.asarray((pixels_at(field[0], spots) + 1j * pixels_at(field[1], spots)) * outwards)

@@ -9,9 +9,9 @@ and a hole between rods shows no contrast however round it is.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..arrays import Array, Integers, Mask
+from .spots import nearest_rims, pixels_at, spots_on, sunflower
 from .tube import Tube
 
 _SHARPEST = 0.4  # [pixels] the blur of a pixel's own area
@@ -82,21 +82,16 @@ class Scene:
         normal = (independent * crispness**2)[:, None, None] * (slopes @ slopes.mT + 0.02 * np.eye(4))
         pull = independent[:, None] * (slopes @ (misfit.mT @ weights))[..., 0]
 
-        own, blur = _stepped(own, blur, normal, pull, np.median(circles[:, 2]), blur_is_free=first == 0)
+        own, blur = _stepped(own, blur, normal, pull, float(np.median(circles[:, 2])), blur_is_free=first == 0)
         return Discs(blur, own, contrast, crispness, crispness * np.sqrt(independent / spread))
 
     def _read(self, x: Integers, y: Integers) -> tuple[Array, Mask]:
         """The pixels' values about their mean, as (disc, picture, pixel), and which are in view."""
         height, width, _ = self.pixels.shape
-        values = self.pixels.reshape(height * width, -1).take(
-            y.clip(0, height - 1) * width + x.clip(0, width - 1), axis=0
-        )
-        values = np.ascontiguousarray(values.mT)
+        values = np.ascontiguousarray(pixels_at(self.pixels, x + 1j * y).mT)
         usable = (x >= 0) & (x < width) & (y >= 0) & (y < height) & np.isfinite(values.sum(axis=1))
         np.copyto(values, 0, where=~usable[:, None])
-        values -= values.sum(axis=2, keepdims=True) / np.maximum(usable.sum(axis=1), 1)[:, None, None].astype(
-            np.float32
-        )
+        values -= values.sum(axis=2, keepdims=True) / usable.sum(axis=1, dtype=np.float32).clip(min=1)[:, None, None]
         return values, usable
 
 
@@ -115,20 +110,19 @@ def _stepped(
     return circles + np.clip(step, -0.15 * circles[:, 2:], 0.15 * circles[:, 2:]), blur + change
 
 
-def _rim_pixels(circles: Array, width: Array, count: int) -> tuple[Array, Array, Array]:
+def _rim_pixels(circles: Array, width: Array, count: int) -> tuple[Integers, Integers, Array]:
     """Pixels spread evenly over a band round each rim, and the share of them that aren't repeats."""
     inner, outer = np.maximum(circles[:, 2] - 1.5 * width, 0) ** 2, (circles[:, 2] + width) ** 2
     distance = np.sqrt(inner[:, None] + np.outer(outer - inner, np.linspace(0, 1, count)))
-    spots = circles[:, :1] + 1j * circles[:, 1:2] + distance * np.exp(2.39996j * np.arange(count))
+    spots = spots_on(circles, distance / circles[:, 2:] * sunflower(count))
     x, y = np.rint([spots.real, spots.imag]).astype(np.int32)
     return x, y, np.minimum(np.pi * (outer - inner) / count, 1)
 
 
 def _neighbours(circles: Array, own: Array, width: Array) -> Integers:
     """For each of `own`, itself and then the circles that come nearest its rim."""
-    ranks = np.arange(1, min(len(circles), 2 * _MOST_NEIGHBOURS) + 1)
-    distance, nearest = KDTree(circles[:, :2]).query(own[:, :2], k=ranks)
-    gaps = distance - circles[nearest, 2] - own[:, 2:]
+    rims, nearest = nearest_rims(circles, own[:, :2], 2 * _MOST_NEIGHBOURS)
+    gaps = rims - own[:, 2:]
     gaps[:, 0] = -np.inf
     needed = min((gaps < 1.5 * width[:, None]).sum(axis=1).max(), _MOST_NEIGHBOURS)
     return np.take_along_axis(nearest, gaps.argsort(axis=1)[:, :needed], axis=1)
@@ -171,7 +165,7 @@ def _robust_project(basis: Array, values: Array, usable: Mask, noise: float) -> 
     return levels, misfit, inverse
 
 
-def _project(basis: Array, values: Array, usable: Array) -> tuple[Array, Array, Array]:
+def _project(basis: Array, values: Array, usable: Mask) -> tuple[Array, Array, Array]:
     """Least squares for each disc: the terms' levels, what they leave over, and the normal matrix's inverse."""
     basis, values = basis * usable[:, None], values * usable[:, None]
     inverse = np.linalg.inv(basis @ basis.mT + 1e-3 * np.eye(basis.shape[1]))

@@ -14,15 +14,14 @@ from scipy.spatial import KDTree
 from ...errors import InputError
 from ..arrays import Array
 from .blends import rough_blend
-from .circles import bright_circles, outlined_circles
+from .candidates import FEWEST_RODS, commonest_size, coverage, outlined_examples, plausible
+from .circles import bright_circles
 from .discs import Discs, Scene
 from .tube import Tube, find_tube
 from .vacancies import open_holes, vacancies
-from .verdicts import SIZE_RANGE, are_rods, separate
+from .verdicts import are_rods, separate
 from .views import Views
 
-FEWEST_RODS = 3
-_SIZE_CLASS = 1.3  # radii within this factor count as one size
 _HAZIEST = 0.4  # blur over radius; discs any hazier are just the blobs of a smooth pattern
 _ROUNDS = 12
 _USUAL_BLUR = 1.2  # [pixels] where the fit starts
@@ -41,34 +40,40 @@ class Bundle:
 
 def find_bundle(views: Views) -> Bundle:
     """The bundle that the views show, with its rods in reading order."""
-    outlined, examples = _first_examples(views)
-    if len(examples) < FEWEST_RODS:
-        raise _no_rods()
     pixels = np.stack(views.pictures, axis=-1)
-    blend = rough_blend(pixels, views.noise, examples)
-    bright = np.concatenate(list(bright_circles(pixels @ blend, views.noise)))
-    examples = max(examples, _commonest_size(bright), key=_coverage)
+    circles, examples = _circles_and_examples(views, pixels)
     scene = Scene(pixels, views.noise, find_tube(views.pictures, views.noise, examples))
-    circles = np.concatenate([bright, outlined])
-    candidates = _plausible(circles, examples, scene.tube)[:, :3]
-    candidates[:, 2] += _shortfall(examples)
+    candidates = plausible(circles, examples, scene.tube)
     first = separate(candidates)
-    discs = _rods_among(scene.fit(candidates[first], _USUAL_BLUR, steps=4), scene)
-    scene = replace(scene, tube=scene.tube and scene.tube.holding(discs.circles))
-    discs = _fill(scene, discs, candidates[~first])
-    _check_bundle(discs, circles)
-    x, y, radius = discs.circles.T
-    row = np.floor((y - y.min()) / (2 * np.median(radius)))
-    return Bundle(
-        discs.circles[np.lexsort((x, row))], discs.blur, scene.tube, _clearest(discs), open_holes(scene, discs.circles)
-    )
+    if first.sum() < FEWEST_RODS:
+        raise _no_rods()
+    found = _rods_among(scene.fit(candidates[first], _USUAL_BLUR, steps=4), scene)
+    scene = replace(scene, tube=scene.tube and scene.tube.holding(found.circles))
+    found = _polished(scene, _fill(scene, found, candidates[~first]))
+    _check_bundle(found, circles)
+    rods = _in_reading_order(found.circles)
+    return Bundle(rods, found.blur, scene.tube, _clearest(found), open_holes(scene, rods))
 
 
 def bundle_at(views: Views, rods: Array) -> Bundle:
     """The bundle whose rods are given, as rows of (x, y, radius): only its tube and the blur are looked for."""
     tube = find_tube(views.pictures, views.noise, rods)
     discs = Scene(np.stack(views.pictures, axis=-1), views.noise, tube).fit(rods, _USUAL_BLUR, steps=5)
-    return Bundle(rods, discs.blur, tube, _clearest(discs), rods[:0])
+    return Bundle(rods, min(discs.blur, _HAZIEST * rods[:, 2].min()), tube, _clearest(discs), rods[:0])
+
+
+def _circles_and_examples(views: Views, pixels: Array) -> tuple[Array, Array]:
+    outlined, examples = outlined_examples(views)
+    if len(examples) < FEWEST_RODS:
+        raise _no_rods()
+    blended = pixels @ rough_blend(pixels, views.noise, examples)
+    bright = np.concatenate(list(bright_circles(blended, views.noise)))
+    return np.concatenate([bright, outlined]), max(examples, commonest_size(bright), key=coverage)
+
+
+def _in_reading_order(rods: Array) -> Array:
+    x, y, radius = rods.T
+    return rods[np.lexsort((x, (y - y.min()) // (2 * np.median(radius))))]
 
 
 def _clearest(discs: Discs) -> int:
@@ -89,57 +94,6 @@ def _check_bundle(discs: Discs, circles: Array) -> None:
         raise _no_rods()
 
 
-def _first_examples(views: Views) -> tuple[Array, Array]:
-    """The outlined circles and the examples among them, without the costly finest octave if rods are large."""
-    circles = examples = np.empty((0, 4))
-    for octave in outlined_circles(views.pictures, views.noise):
-        circles = np.concatenate([circles, octave])
-        if octave[:, 2].min(initial=0) < 16:
-            examples = _commonest_size(circles)
-            if len(examples) >= 7 and (np.median(examples[:, 2:], axis=0) > [12, 0.5]).all():
-                break
-    return circles, examples
-
-
-def _commonest_size(circles: Array) -> Array:
-    """The best separate circles of the size that covers most of the scene."""
-    circles = circles[np.argsort(-circles[:, 3], kind="stable")]
-    classes = []
-    for size in np.exp(np.arange(np.log(3.2), np.log(1.3 * circles[:, 2].max(initial=1)), 0.2)):
-        alike = circles[np.abs(np.log(circles[:, 2] / size)) < np.log(_SIZE_CLASS)]
-        alike = alike[separate(alike, clearance=1.0)]
-        if len(alike) >= FEWEST_RODS:
-            classes.append(alike[alike[:, 3] >= 0.6 * alike[FEWEST_RODS - 1, 3]])
-    return max(classes, key=_coverage, default=circles[:0])
-
-
-def _coverage(circles: Array) -> float:
-    """The area that the circles convincingly cover, without the best: that one could be the tube."""
-    return float(np.sort(circles[:, 3] ** 4 * circles[:, 2] ** 2)[:-1].sum())
-
-
-def _plausible(circles: Array, examples: Array, tube: Tube | None) -> Array:
-    """The circles that could be rods, likeliest first."""
-    size, support = np.median(examples[:, 2:], axis=0)
-    x, y, radius, _ = circles.T
-    alike = np.abs(np.log(radius / size)) < np.log(_SIZE_CLASS)
-    keep = (radius > size / SIZE_RANGE) & (circles[:, 3] > np.where(alike, 0.25, 0.6) * support)
-    if tube:
-        keep &= tube.clearance(x, y) > 0.6 * radius
-    large = np.flatnonzero(keep & ~alike & (radius > size))
-    distance = np.hypot(x[large, None] - examples[:, 0], y[large, None] - examples[:, 1])
-    keep[large] = (distance < radius[large, None]).sum(axis=1) < 2
-    circles = circles[keep]
-    return circles[np.argsort(-circles[:, 3] * np.sqrt(np.minimum(circles[:, 2] / size, 1)), kind="stable")]
-
-
-def _shortfall(examples: Array) -> float:
-    """How much the Hough radii fall short [pixels]: blur hides the rim wherever rods touch."""
-    distance, nearest = KDTree(examples[:, :2]).query(examples[:, :2], k=2)
-    gap = np.median(distance[:, 1] - examples[nearest, 2].sum(axis=1))
-    return float(np.clip(gap / 2, 0, 1.2 + 0.07 * np.median(examples[:, 2])))
-
-
 def _fill(scene: Scene, found: Discs, spare: Array) -> Discs:
     """Try the places left free and the spare candidates, until two rounds running bring no more rods."""
     failures: list[Array] = []
@@ -149,7 +103,7 @@ def _fill(scene: Scene, found: Discs, spare: Array) -> Discs:
         most = max(most, known)
         places = np.concatenate([vacancies(scene, found), spare])
         for failed in failures:
-            places = places[KDTree(failed).query(places)[0] > 0.3 * places[:, 2]]
+            places = places[np.asarray(KDTree(failed).query(places)[0]) > 0.3 * places[:, 2]]
         offered = np.concatenate([found.circles, places])
         offered = offered[separate(offered, known)]
         if len(offered) == known or len(failures) == 2:
@@ -158,7 +112,7 @@ def _fill(scene: Scene, found: Discs, spare: Array) -> Discs:
         if not np.array_equal(accepted.circles, found.circles):
             found = _rods_among(scene.fit(accepted.circles, found.blur, steps=1), scene)
         failures = [] if len(found.circles) > most else [*failures, offered[known:]]
-    return _polished(scene, found)
+    return found
 
 
 def _polished(scene: Scene, found: Discs) -> Discs:

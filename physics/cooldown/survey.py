@@ -2,12 +2,12 @@
 
 import numpy as np
 import xarray as xr
-from scipy.spatial import KDTree
 
 from ...errors import InputError
 from ..arrays import Array
 from .contacts import complete_geometry, touching
 from .finding import Bundle, bundle_at, find_bundle
+from .spots import neighbour_gaps
 from .stacks import checked_stack
 from .tracking import Landmarks
 from .tube import Tube
@@ -48,13 +48,22 @@ def _given_circles(rods: xr.Dataset, shape: tuple[int, ...]) -> Array:
             f"Rod {rods['rod'].values[at]} (x {x[at]:g}, y {y[at]:g}, radius {radius[at]:g}) does not lie in frames of "
             f"{shape[1]} × {shape[0]} pixels. Give its column, its row and a radius of at least 1, all in pixels."
         )
+    gaps, nearest = neighbour_gaps(circles, 1)
+    if (inside := np.flatnonzero(gaps < -circles[:, 2:])).size:
+        first, second = rods["rod"].values[[inside[0], nearest[inside[0], 0]]]
+        raise InputError(
+            f"Rod {first} lies inside rod {second}. List each rod once, with its radius, not its diameter."
+        )
+    if "contacts" in rods and not np.isin(rods["contacts"], np.arange(len(circles))).all():
+        raise InputError("`contacts` names a rod that isn't there. Drop `contacts` to have them worked out.")
     return circles
 
 
 def _closed_up(rods: Array) -> Array:
     """Rods scaled so that the tightest neighbours just touch, where they nearly do: a chamfer hides a little rim."""
-    distance, nearest = KDTree(rods[:, :2]).query(rods[:, :2], k=3)
-    tightest = np.median(distance[:, 1:] / (rods[:, 2:] + rods[nearest[:, 1:], 2]))
+    gaps, nearest = neighbour_gaps(rods, 6)
+    spacing = 1 + gaps / (rods[:, 2:] + rods[nearest, 2])
+    tightest = np.median(spacing[spacing < np.median(spacing.min(axis=1)) + 0.02])
     return rods * [1, 1, tightest] if abs(tightest - 1) < _HIDDEN_RIM else rods
 
 

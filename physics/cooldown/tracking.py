@@ -55,7 +55,8 @@ class Landmarks:
         highest = crests[np.argsort(-height[crests], kind="stable")[: LANDMARKS // 2]]
         chosen = np.union1d(highest, crests[: LANDMARKS // 2])
         chosen = chosen[np.argsort(tried[chosen])]  # in the order of memory
-        return cls(np.column_stack([x, y, dx, dy])[chosen].astype(np.int64), 2 * float(rises.max(initial=0)))
+        ceiling = 2 * np.quantile(rises[:, 1, chosen], 0.95, axis=1).max() if len(chosen) else 0.0
+        return cls(np.column_stack([x, y, dx, dy])[chosen].astype(np.int64), float(ceiling))
 
     def follow(self, frames: Iterable[Array], start: Array) -> Iterator[tuple[Array, tuple[float, float]]]:
         """Each frame with its shift (x, y) [pixels], searched for from `start`; NaN where the scene can't be seen."""

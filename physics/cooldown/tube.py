@@ -8,8 +8,9 @@ import numpy as np
 from scipy import ndimage
 
 from ..arrays import Array
+from .spots import Spots, ring
 
-_RAYS = np.exp(2j * np.pi * np.arange(96) / 96)
+_RAYS = ring(96)
 _ROUND = 0.45  # share of the rays whose strongest edge must lie on one circle
 _STEP = 0.5  # [pixels] along a ray
 
@@ -49,7 +50,7 @@ def find_tube(pictures: Sequence[Array], noise: float, rods: Array) -> Tube | No
     return None
 
 
-def _slopes(pictures: Sequence[Array], spots: Array) -> Array:
+def _slopes(pictures: Sequence[Array], spots: Spots) -> Array:
     """The rise over two pixels along rays of complex spots, as (picture, ray, spot); NaN out of view."""
     where = [spots.imag, spots.real]
     values = np.array([ndimage.map_coordinates(picture, where, order=1, cval=np.nan) for picture in pictures])
@@ -58,7 +59,7 @@ def _slopes(pictures: Sequence[Array], spots: Array) -> Array:
     return slopes
 
 
-def _strongest_edges(picture: Array, centres: Array, beyond: float) -> Array:
+def _strongest_edges(picture: Array, centres: Spots, beyond: float) -> Spots:
     """On rays that start `beyond` this share of the rods, the spot where the picture changes most."""
     middle = centres.mean()
     start = np.quantile(((centres[:, None] - middle) / _RAYS).real, beyond, axis=0)
@@ -67,7 +68,7 @@ def _strongest_edges(picture: Array, centres: Array, beyond: float) -> Array:
     return np.asarray(spots[np.arange(len(spots)), strength.argmax(axis=1)])
 
 
-def _best_circle(spots: Array) -> tuple[complex, float]:
+def _best_circle(spots: Spots) -> tuple[complex, float]:
     """The circle through three spots that meets most others, fitted to them all; of radius 0 if it meets too few."""
     rays = len(spots)
     triples = np.arange(rays)[:, None, None] + np.outer([rays // 3, rays // 5, rays // 8], [0, 1, 2])
@@ -81,7 +82,7 @@ def _best_circle(spots: Array) -> tuple[complex, float]:
     return complex(centres[0]), float(radii[0]) if on_circle.mean() >= _ROUND else 0.0
 
 
-def _circles_through(spots: Array) -> tuple[Array, Array]:
+def _circles_through(spots: Spots) -> tuple[Spots, Array]:
     """The least-squares circle through each row of complex spots (Kåsa, 1976)."""
     middle = spots.mean(axis=1)
     offsets = spots - middle[:, None]

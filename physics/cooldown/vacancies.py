@@ -2,14 +2,14 @@
 
 import numpy as np
 from scipy import ndimage
-from scipy.spatial import KDTree
 
 from ..arrays import Array
-from .blends import fine_blend, pixels_at
+from .blends import fine_blend
 from .discs import Discs, Scene
+from .spots import Spots, nearest_rims, pixels_at, ring
 
 _SQUEEZE = 0.75  # a rod is tried where there is this share of the room that it needs
-_RING = np.exp(2j * np.pi * np.arange(16) / 16)
+_RING = ring(16)
 
 
 def vacancies(scene: Scene, found: Discs) -> Array:
@@ -19,7 +19,8 @@ def vacancies(scene: Scene, found: Discs) -> Array:
     spots, room = _room(scene, found.circles, max(smallest / 3, 1.0), 3 * largest)
     picture = scene.pixels @ fine_blend(scene.pixels, scene.noise, found)
     if scene.tube:
-        picture[scene.tube.clearance(*np.ogrid[: picture.shape[0], : picture.shape[1]][::-1]) < 2 * found.blur] = np.nan
+        y, x = np.indices(picture.shape, dtype=np.float32, sparse=True)
+        picture[scene.tube.clearance(x, y) < 2 * found.blur] = np.nan
 
     steps = round(np.log(largest / smallest) / 0.2)
     sizes = np.geomspace(smallest, largest, steps + 1) if steps else np.median(radii, keepdims=True)
@@ -42,19 +43,17 @@ def open_holes(scene: Scene, rods: Array) -> Array:
     return _best_first(spots[snug], np.full(snug.sum(), size), room[snug])
 
 
-def _room(scene: Scene, rods: Array, spacing: float, margin: float) -> tuple[Array, Array]:
+def _room(scene: Scene, rods: Array, spacing: float, margin: float) -> tuple[Spots, Array]:
     """A grid of complex spots over the bundle, and the radius of the largest rod that would fit at each."""
     low = np.maximum(rods[:, :2].min(axis=0) - margin, 0)
     high = np.minimum(rods[:, :2].max(axis=0) + margin, scene.pixels.shape[1::-1])
     x, y = np.meshgrid(*(np.arange(start, stop + 1, spacing) for start, stop in zip(low, high, strict=True)))
-    distance, nearest = KDTree(rods[:, :2]).query(
-        np.stack([x, y], axis=-1), k=[1, 2, 3] if np.ptp(rods[:, 2]) > 2 * spacing else [1]
-    )
-    room = (distance - rods[nearest, 2]).min(axis=-1)
+    # Among rods of one size, the nearest centre has the nearest rim.
+    room = nearest_rims(rods, np.stack([x, y], axis=-1), 3 if np.ptp(rods[:, 2]) > 2 * spacing else 1)[0].min(axis=-1)
     return x + 1j * y, np.minimum(room, scene.tube.clearance(x, y)) if scene.tube else room
 
 
-def _likeness(picture: Array, spots: Array, radius: float) -> Array:
+def _likeness(picture: Array, spots: Spots, radius: float) -> Array:
     """How much brighter than its rim a disc at each spot is, less any excess on one side only."""
     rings = spots[:, None] + np.multiply.outer([0.3, 0.65, 1.1], radius * _RING)[:, None]
     core, face, rim = pixels_at(picture, rings)
@@ -62,5 +61,5 @@ def _likeness(picture: Array, spots: Array, radius: float) -> Array:
     return np.asarray(drop.mean(axis=1) - 0.4 * np.abs(drop @ _RING) / len(_RING))
 
 
-def _best_first(spots: Array, radii: Array, merit: Array) -> Array:
+def _best_first(spots: Spots, radii: Array, merit: Array) -> Array:
     return np.column_stack([spots.real, spots.imag, radii])[np.argsort(-merit, kind="stable")]

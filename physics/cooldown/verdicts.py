@@ -1,12 +1,12 @@
 """Which fitted discs are rods, and which are holes, stretches of wall or noise."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..arrays import Array, Integers, Mask
 from ..compiled import compiled
 from .blends import fine_blend
 from .discs import Discs, Scene
+from .spots import neighbour_gaps
 
 SIZE_RANGE = 6.0  # no rod is this many times smaller than the usual ones
 _SMALLEST = 3.0  # [pixels] radius
@@ -55,9 +55,8 @@ def separate(circles: Array, settled: int = 0, clearance: float = 0.8) -> Mask:
 
 def _props(circles: Array, solid: Mask, scene: Scene) -> Integers:
     """How many solid circles each one just touches, counting the wall; none if it cuts any."""
-    ranks = np.arange(2, min(len(circles), 12) + 1)
-    distance, nearest = KDTree(circles[:, :2]).query(circles[:, :2], k=ranks)
-    gaps = np.where(solid[nearest], distance - circles[nearest, 2] - circles[:, 2:], np.inf)
+    gaps, nearest = neighbour_gaps(circles, 11)
+    gaps[~solid[nearest]] = np.inf
     if scene.tube:
         gaps = np.column_stack([gaps, scene.tube.clearance(*circles[:, :2].T) - circles[:, 2]])
     gaps /= 0.1 * circles[:, 2:] + 0.3

@@ -32,7 +32,7 @@ def frames_to_view(count: int) -> Integers:
     [0, 1, 3, 7, 15, 31, 62, 125, 251, 501, 1001, 1999]
     """
     spaced = np.rint(np.geomspace(1, count, min(VIEWS, count))).astype(int) - 1
-    return np.maximum(spaced, np.arange(len(spaced)))
+    return np.asarray(np.maximum(spaced, np.arange(len(spaced))))
 
 
 def align(frames: Array, numbers: Integers) -> Views:

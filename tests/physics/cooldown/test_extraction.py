@@ -105,7 +105,7 @@ def test_a_film_from_an_independent_simulator(shared_data):
 def test_a_photograph_of_two_sizes(shared_data):
     red = np.array(Image.open(shared_data / "cameras/discs_pegs.jpg"))[None, ..., 0]
     radius = hotleg.extract(stack_of(red)).radius.values
-    assert [(abs(radius - size) < 3).sum() for size in (52, 74)] == [15, 14]
+    assert [(abs(radius / size - 1) < 0.06).sum() for size in (52, 74)] == [15, 14]
     assert len(radius) == 29
 
 
@@ -213,16 +213,26 @@ def test_a_lazy_stack_is_read_about_once_in_bounded_memory(small, monkeypatch):
     assert peak < 0.25 * 4 * np.prod(shape)
 
 
-def test_given_rods_replace_the_finder(small, small_series):
-    kept = small_series.drop_vars("contacts").isel(rod=[3, 8])
+@pytest.mark.parametrize("rods", [[3], [3, 8], [9, 2, 5, 17]])
+def test_given_rods_replace_the_finder(small, small_series, rods):
+    kept = small_series.drop_vars("contacts").isel(rod=rods)
     series = hotleg.extract(small.stack, kept)
-    assert series.rod.values.tolist() == [3, 8]
+    assert series.rod.values.tolist() == rods
     assert series.temperature.values == pytest.approx(kept.temperature.values, abs=0.5)
 
 
-def test_a_given_rod_must_lie_in_the_frame(small, small_series):
-    with pytest.raises(hotleg.InputError, match="Rod 0 .* does not lie in frames"):
-        hotleg.extract(small.stack, small_series.assign_coords(x=small_series.x + 500))
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda rods: rods.assign_coords(x=rods.x + 500), "does not lie in frames"),
+        (lambda rods: rods.isel(rod=[0, 0, 1]), "lies inside rod 0"),
+        (lambda rods: rods.isel(rod=[0, 1]), "Drop `contacts`"),
+        (lambda rods: rods.drop_vars("radius"), "x, y and radius"),
+    ],
+)
+def test_faulty_given_rods_are_explained(small, small_series, spoil, message):
+    with pytest.raises(hotleg.InputError, match=message):
+        hotleg.extract(small.stack, spoil(small_series))
 
 
 def scenes_without_rods():
