@@ -21,6 +21,7 @@ ITERATIONS = 20
 LONGEST_STEP = 3.0  # in prior deviations
 FINEST_FIT = 3e-4  # no network is trusted more closely than this share of the fall in temperature
 WORST_FIT = 0.06  # a network that misses the readings by this share of their spread does not describe them
+MARGIN = 1.1  # Laplace's band knows nothing of what the network lacks, and ran this narrow on simulated films
 FAMILY_PRIOR = 6  # how many members' worth of evidence it takes to change a family's spread
 
 
@@ -164,7 +165,7 @@ class _Fit:
             influence = self.jacobian[rows] @ root
             covariance = np.linalg.inv(np.eye(rows.sum()) - influence @ influence.T)
             squares.append(np.mean((covariance @ residuals[rows]) ** 2 / np.diag(covariance)))
-        return np.asarray(root * np.sqrt(max(1.0, float(np.mean(squares)))))
+        return np.asarray(root * MARGIN * np.sqrt(max(1.0, float(np.mean(squares)))))
 
     def _run(self, parameters: Array) -> tuple[Array, Array]:
         with np.errstate(all="ignore"):  # a wild trial ends in NaN, and is rejected for it

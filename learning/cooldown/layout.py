@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
-from scipy.optimize import minimize
+from scipy.optimize import fmin
 from scipy.spatial import KDTree
 
 from ...physics.arrays import Array, Integers, Mask
@@ -85,12 +85,7 @@ def _inside_wall(centres: Array, radii: Array) -> tuple[Array, Array]:
     def reach(axis: Array) -> Array:
         return np.asarray(np.linalg.norm(centres[:, :2] - axis, axis=1) + radii)
 
-    axis = minimize(
-        lambda axis: float(reach(axis).max()),
-        np.zeros(2),
-        method="Nelder-Mead",
-        options={"initial_simplex": np.eye(3, 2)},
-    ).x
+    axis = fmin(lambda axis: float(reach(axis).max()), np.zeros(2), initial_simplex=np.eye(3, 2), disp=False)
     gaps = reach(axis).max() - reach(axis)
     if centres.shape[1] == 2:
         return centres - axis, gaps

@@ -24,7 +24,7 @@ class _Belief:
 
     def shared(self, spread: float, *patterns: Array | Mask, shift: float = 0.0) -> "_Belief":
         """One parameter for each pattern, or one for all values alike; `shift` is its expected size."""
-        columns = np.column_stack(patterns or [np.ones(len(self.typical))])
+        columns = np.column_stack(patterns or [np.ones(len(self.typical))]).astype(float)
         self.typical += shift * columns.sum(axis=1)
         self.patterns.append(spread * columns)
         self.is_family.append(False)
