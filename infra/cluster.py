@@ -68,17 +68,23 @@ def _local(workers: int, stack: ExitStack) -> LocalCluster:
     stack.enter_context(dask.config.set({"distributed.nanny.pre-spawn-environ": WORKER_ENVIRONMENT}))
     # Otherwise a worker that dies twice in a row is not started again.
     stack.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}))
-    cluster = LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        memory_limit=0,  # an equal share would kill the one large task of a flow
-        host=LOOPBACK,
-        security=True,  # a scheduler runs anyone's code, and loopback does not keep out a machine's other users
-        dashboard_address=PRIVATE_HTTP,
-        worker_dashboard_address=None,
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-    )
+    try:
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=0,  # an equal share would kill the one large task of a flow
+            host=LOOPBACK,
+            security=True,  # a scheduler runs anyone's code, and loopback does not keep out a machine's other users
+            dashboard_address=PRIVATE_HTTP,
+            worker_dashboard_address=None,
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+    except RuntimeError as error:
+        raise ServiceError(
+            f"The local workers did not start ({error.__cause__ or error}). Run again. In a script, call flows "
+            'under `if __name__ == "__main__":`.'
+        ) from None
     stack.enter_context(cluster)
     return cluster
 
