@@ -1,7 +1,5 @@
 """Reconciliation and monitoring, on simulated logs of the plant in examples/plant.toml."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +12,7 @@ import hotleg
 from hotleg.infra.steam.plant import load_plant
 from hotleg.infra.steam.typed import Typed
 
-from .harness import Figure
+from .harness import Figure, measure
 
 PLANT = Path(__file__).parents[1] / "examples" / "plant.toml"
 
@@ -45,10 +43,7 @@ def monitor_seconds(scale: float) -> float:
     with TemporaryDirectory() as folder:
         log, out = Path(folder) / "log.csv", Path(folder) / "trend"
         simulated_log(days=365 * scale, minutes=1).to_csv(log, index=False)
-        command = [sys.executable, "-c", "from hotleg.cli import main; main()", "sg", "monitor"]
-        start = time.perf_counter()
-        subprocess.run([*command, log, "--plant", PLANT, "--out", out], check=True, capture_output=True)
-        return time.perf_counter() - start
+        return measure("sg", "monitor", log, "--plant", PLANT, "--out", out)[0]
 
 
 def simulated_readings(

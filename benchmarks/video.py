@@ -3,16 +3,12 @@
 The recording is generated, and with its stack needs 25 GB in the temporary folder.
 """
 
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 import xarray as xr
 from scipy.spatial import KDTree
 
@@ -21,7 +17,7 @@ from hotleg.physics.cooldown.rigs import RIGS
 from hotleg.physics.cooldown.simulator import simulate
 from tests.flir_files import FURNACE_RANGE, block, counts_of
 
-from .harness import Figure
+from .harness import Figure, measure
 
 RATE = 30
 CAMERA = Camera(width=640, height=480, noise=0, blur=1.2, dead_pixels=0)
@@ -70,24 +66,9 @@ def _to_series(folder: Path, seconds: int) -> tuple[xr.Dataset, float, int]:
     """The truth, and the wall time [s] and the peak memory [bytes] of the two commands, each with its own services."""
     folder.mkdir()
     truth = write_recording(folder / "rods.seq", seconds)
-    start = time.perf_counter()
-    peak = max(
-        _peak_memory(folder, "ingest", "rods.seq", "--out", "stack.zarr"),
-        _peak_memory(folder, "extract", "stack.zarr", "--out", "rods"),
-    )
-    return truth, time.perf_counter() - start, peak
-
-
-def _peak_memory(folder: Path, *arguments: str) -> int:
-    command = [str(Path(sys.executable).with_name("hotleg")), "cooldown", *arguments]
-    process, peak = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL), 0
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children(recursive=True)]))
-        time.sleep(0.1)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return peak
+    ingest = measure("cooldown", "ingest", folder / "rods.seq", "--out", folder / "stack.zarr")
+    extract = measure("cooldown", "extract", folder / "stack.zarr", "--out", folder / "rods")
+    return truth, ingest[0] + extract[0], max(ingest[1], extract[1])
 
 
 def _error(series: xr.Dataset, truth: xr.Dataset) -> float:

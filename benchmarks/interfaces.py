@@ -1,0 +1,120 @@
+"""Each feature through each interface, on a small and a large input, in wall time.
+
+"Python" is the call in a warm process. "flow" is the flow, with its files and report, on a server and a cluster that
+are up already. "command" is the whole program, which starts its own. The peers are in the other topics.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import hotleg
+from hotleg.flows.catalogue import find_flow
+from hotleg.infra.cooldown.loggers import load_series
+from hotleg.infra.services import services
+from hotleg.infra.steam.plant import load_plant
+from hotleg.infra.steam.study import Study
+from hotleg.learning.cooldown.placement import place_sensors
+from hotleg.physics.cooldown.rigs import RIGS
+from hotleg.physics.cooldown.simulator import simulate
+
+from .harness import Figure, measure
+from .monitor import PLANT, simulated_log, simulated_readings
+from .solver import table_2_cases
+from .video import write_recording
+
+
+@dataclass
+class Feature:
+    name: str  # of its command and its flow
+    size: str
+    words: list[object]  # the command's arguments
+    arguments: dict[str, object] | None  # the flow's
+    call: Callable[[], object] | None
+    out: str = "result"
+
+
+def run(scale: float = 1.0) -> Iterator[Figure]:
+    yield Figure("hotleg --help", min(measure("--help")[0] for _ in range(5)), "s", at_most=0.5)
+    with TemporaryDirectory() as temporary:
+        features = []
+        for large in (False, True):
+            (folder := Path(temporary, "large" if large else "small")).mkdir()
+            features += [*_steam(folder, scale if large else 0), *_cooldown(folder, scale if large else 0)]
+        flows = _time_flows(features, Path(temporary))
+        for index, feature in sorted(enumerate(features), key=lambda item: item[1].name):
+            label = f"{feature.name}, {feature.size}"
+            if feature.call:
+                yield Figure(f"{label}: Python", min(_seconds(feature.call) for _ in range(2)), "s")
+            if index in flows:
+                yield Figure(f"{label}: flow", flows[index], "s")
+            out = Path(temporary, f"command-{index}", feature.out)
+            yield Figure(f"{label}: command", measure(*feature.name.split(), *feature.words, "--out", out)[0], "s")
+
+
+def _time_flows(features: list[Feature], folder: Path) -> dict[int, float]:
+    def time_one(feature: Feature, out: Path) -> float:
+        return _seconds(lambda: find_flow(feature.name)(**feature.arguments, out=out))
+
+    flows = {index: feature for index, feature in enumerate(features) if feature.arguments}
+    with services():
+        return {index: time_one(feature, folder / f"flow-{index}") for index, feature in flows.items()}
+
+
+def _seconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def _steam(folder: Path, scale: float) -> Iterator[Feature]:
+    """Scale 0 gives the small inputs."""
+    rows = max(10, round(200_000 * scale))
+    known = table_2_cases(rows)
+    pd.DataFrame(known).to_csv(folder / "cases.csv", index=False)
+    yield Feature("sg solve", f"{rows:,} rows", [folder / "cases.csv"], None, lambda: hotleg.solve(**known), "out.csv")
+
+    study = Study(cases=max(1000, round(5_000_000 * scale)))
+    yield Feature("sg scan", f"{study.size:,} cases", ["--cases", study.size], {"study": study}, None)
+
+    samples = 2**16 if scale >= 1 else 2**8
+    arguments = {"study": Study(), "samples": samples}
+    yield Feature("sg sensitivity", f"{samples:,} samples", ["--samples", samples], arguments, None)
+
+    solved = hotleg.solve(**table_2_cases(max(500, round(50_000 * scale))))
+    solved.to_dataframe().query("status == 0").drop(columns="status").to_csv(table := folder / "runs.csv", index=False)
+    words, arguments = [table, "--recipe", "quick"], {"cases": table, "recipe": "quick"}
+    yield Feature("sg train", f"quick, {solved.status.size:,} cases", words, arguments, None)
+
+    minutes, plant = round(1440 * max(2, 100 * scale)), load_plant(PLANT)
+    simulated_log(minutes / 1440, minutes=1, seed=1).to_csv(log := folder / "plant.csv", index=False)
+    readings, deviations = simulated_readings(np.ones(minutes), np.full(minutes, 2e-5), np.random.default_rng(1))
+    measured = {name: reading.value for name, reading in plant.design.items()} | readings
+    words, arguments = [log, "--plant", PLANT], {"log": log, "plant": PLANT}
+    yield Feature("sg monitor", f"{minutes:,} rows", words, arguments, lambda: hotleg.reconcile(measured, deviations))
+
+
+def _cooldown(folder: Path, scale: float) -> Iterator[Feature]:
+    seconds = max(1, round(30 * scale))
+    write_recording(film := folder / "rods.seq", seconds)
+    size = f"{30 * seconds} frames"
+    yield Feature("cooldown ingest", size, [film], {"recording": film}, lambda: hotleg.read_video(film).load())
+    yield Feature("cooldown extract", size, [film], {"stack": film}, lambda: hotleg.extract(hotleg.read_video(film)))
+
+    name, count = ("pebbles", max(300, round(5000 * scale))) if scale else ("68-rods", 68)
+    rig, size = RIGS[name].but(count=count), f"{count:,} {name.removeprefix('68-')}"
+    words = [name, "--count", count, "--seed", 9]
+    yield Feature("cooldown simulate", size, words, {"rig": rig, "seed": 9}, lambda: simulate(rig, 9))
+
+    measure("cooldown", "simulate", *words, "--out", folder / "core")
+    log, positions = folder / "core/log.csv", folder / "core/positions.csv"
+    series = load_series(log, positions)
+    words, arguments = [log, "--positions", positions], {"series": log, "positions": positions}
+    yield Feature("cooldown predict", size, words, arguments, lambda: hotleg.reconstruct(series))
+    bodies = series.drop_dims("time")
+    yield Feature("cooldown place", size, [positions], {"source": positions}, lambda: place_sensors(bodies, 12))
