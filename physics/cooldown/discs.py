@@ -16,6 +16,7 @@ from .tube import Tube
 
 _SHARPEST = 0.4  # [pixels] the blur of a pixel's own area
 _MOST_NEIGHBOURS = 16
+_SLACK, _SPRING = 0.3, 10.0  # solids overlap freely by so many pixels, and then resist with this inverse variance
 _OUTLIER = 40.0  # squared misfit, over the rim's median, at which a pixel is left out
 
 
@@ -61,7 +62,8 @@ class Scene:
         width = np.maximum(2.5 * blur, 0.3 * own[:, 2])
         x, y, independent = _rim_pixels(own, width, np.clip(16_000 // len(own), 192, 640) // (1 + rough))
         values, usable = self._read(x, y)
-        basis, slopes = _model(circles[_neighbours(circles, own, width)], x, y, blur)
+        groups = circles[_neighbours(circles, own, width)]
+        basis, slopes = _model(groups, x, y, blur)
         if self.tube:
             depth = (-self.tube.clearance(x, y) / blur).astype(np.float32)
             usable &= depth < (0 if self.tube.outer > 0 else -2)  # a lone edge may be a thin wall's outer one
@@ -74,16 +76,33 @@ class Scene:
         contrast = levels[:, :-4, 0] - levels[:, :-4, -1]
         spread = inverse[:, 0, 0] + inverse[:, -1, -1] - 2 * inverse[:, 0, -1]
 
-        # Weighting by the misfit's covariance favours the blend of pictures that the model explains best.
-        covariance = misfit @ misfit.mT / np.maximum(usable.sum(axis=1) - basis.shape[1], 1)[:, None, None]
-        floor = self.noise**2 / 4 + 1e-5 * covariance.trace(axis1=1, axis2=2)[:, None, None]  # noise, and rounding
-        weights = np.linalg.solve(covariance + floor * np.eye(contrast.shape[1]), contrast[..., None])
+        weights = self._weights(misfit, np.maximum(usable.sum(axis=1) - basis.shape[1], 1), contrast)
         crispness = np.sqrt((weights[..., 0] * contrast).sum(axis=1))
         normal = (independent * crispness**2)[:, None, None] * (slopes @ slopes.mT + 0.02 * np.eye(4))
         pull = independent[:, None] * (slopes @ (misfit.mT @ weights))[..., 0]
 
+        self._add_solidity(normal, pull, groups)
         own, blur = _stepped(own, blur, normal, pull, float(np.median(circles[:, 2])), blur_is_free=first == 0)
         return Discs(blur, own, contrast, crispness, crispness * np.sqrt(independent / spread))
+
+    def _weights(self, misfit: Array, freedom: Integers, contrast: Array) -> Array:
+        """Each disc's weights for the pictures: they favour the blend that its model explains best."""
+        covariance = misfit @ misfit.mT / freedom[:, None, None]
+        floor = self.noise**2 / 4 + 1e-5 * covariance.trace(axis1=1, axis2=2)[:, None, None]  # noise, and rounding
+        return np.linalg.solve(covariance + floor * np.eye(contrast.shape[1]), contrast[..., None])
+
+    def _add_solidity(self, normal: Array, pull: Array, groups: Array) -> None:
+        """Add springs that push a disc out of its neighbours and the wall. They only sway a faint one."""
+        own, others = groups[:, :1], groups[:, 1:]
+        towards = others[..., :2] - own[..., :2]
+        overlap = own[..., 2] + others[..., 2] - _SLACK - np.linalg.norm(towards, axis=-1)
+        if self.tube:
+            towards = np.concatenate([towards, own[..., :2] - [self.tube.x, self.tube.y]], axis=1)
+            overlap = np.hstack([overlap, own[..., 2] - _SLACK - self.tube.clearance(own[..., 0], own[..., 1])])
+        towards /= np.linalg.norm(towards, axis=-1, keepdims=True) + 1e-9
+        slopes = np.dstack([towards, np.ones(overlap.shape)]) * (overlap[..., None] > 0)
+        normal[:, :3, :3] += _SPRING * slopes.mT @ slopes
+        pull[:, :3] -= _SPRING * (slopes.mT @ overlap[..., None])[..., 0]
 
     def _read(self, x: Integers, y: Integers) -> tuple[Array, Mask]:
         """The pixels' values about their mean, as (disc, picture, pixel), and which are in view."""

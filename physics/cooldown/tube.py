@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Array
+from ..arrays import Array, Integers
 from .spots import Spots, ring
 
 _RAYS = ring(96)
@@ -24,7 +24,7 @@ class Tube:
     bore: float
     outer: float
 
-    def clearance(self, x: Array, y: Array) -> Array:
+    def clearance(self, x: Array | Integers, y: Array | Integers) -> Array:
         """How far inside the bore these points lie [pixels]."""
         return np.asarray(self.bore - np.hypot(x - self.x, y - self.y))
 
@@ -44,7 +44,8 @@ def find_tube(pictures: Sequence[Array], noise: float, rods: Array) -> Tube | No
         reach = np.abs(centres - centre) + 0.6 * rods[:, 2]
         if np.mean(inside := reach < radius) > 0.5:
             nearest = np.clip(np.quantile(reach[inside], 0.8), 0.6 * radius, 0.85 * radius)
-            edges = _concentric_edges(pictures, noise, centre, np.arange(nearest - 2, 1.5 * radius + 4, _STEP))
+            radii = np.arange(nearest - 2, 1.5 * radius + 4, _STEP)
+            edges = _concentric_edges(pictures, noise, centre, radii, np.quantile(reach[inside], 0.95) - 1)
             if len(edges):
                 return Tube(centre.real, centre.imag, *np.append(edges, np.nan)[:2].tolist())
     return None
@@ -91,8 +92,11 @@ def _circles_through(spots: Spots) -> tuple[Spots, Array]:
     return middle + x + 1j * y, np.sqrt(squares.mean(axis=1) + x**2 + y**2)
 
 
-def _concentric_edges(pictures: Sequence[Array], noise: float, centre: complex, radii: Array) -> Array:
-    """Of these radii, the two or fewer at which an edge runs most of the way round, in order."""
+def _concentric_edges(pictures: Sequence[Array], noise: float, centre: complex, radii: Array, rods_end: float) -> Array:
+    """Of these radii, the two or fewer at which an edge runs all the way round, in order.
+
+    Short of `rods_end` an edge must be strong, as a weak one there is the step from one ring of rods to the next.
+    """
     slopes = _slopes(pictures, centre + _RAYS[:, None] * radii)
     in_view = np.isfinite(slopes).sum(axis=1, keepdims=True)
     ranked = np.take_along_axis(np.sort(slopes, axis=1), in_view * [[1], [5], [9]] // 10, axis=1)
@@ -103,7 +107,8 @@ def _concentric_edges(pictures: Sequence[Array], noise: float, centre: complex, 
     # Sharpening parts the two edges of a thin wall, and scaling lets each picture speak, however hot.
     crests = np.maximum(-ndimage.gaussian_filter1d(profiles, 1.5, order=2) * 8 - 0.8 * noise, 0)
     strength = (crests / (crests.max(axis=1, keepdims=True) + noise)).mean(axis=0)
-    peaks = np.flatnonzero((strength == ndimage.maximum_filter1d(strength, 7)) & (strength > 0.004 * strength.max()))
+    least = strength.max() * np.where(radii < rods_end, 0.3, 0.004)
+    peaks = np.flatnonzero((strength == ndimage.maximum_filter1d(strength, 7)) & (strength > least))
     peaks = peaks[(peaks > 3) & (peaks < len(radii) - 4)]
     peaks = np.sort(peaks[np.argsort(-strength[peaks])[:2]])
     before, peak, after = strength[peaks - 1], strength[peaks], strength[peaks + 1]

@@ -19,7 +19,7 @@ def vacancies(scene: Scene, found: Discs) -> Array:
     spots, room = _room(scene, found.circles, max(smallest / 3, 1.0), 3 * largest)
     picture = scene.pixels @ fine_blend(scene.pixels, scene.noise, found)
     if scene.tube:
-        y, x = np.indices(picture.shape, dtype=np.float32, sparse=True)
+        y, x = np.arange(picture.shape[0])[:, None], np.arange(picture.shape[1])
         picture[scene.tube.clearance(x, y) < 2 * found.blur] = np.nan
 
     steps = round(np.log(largest / smallest) / 0.2)

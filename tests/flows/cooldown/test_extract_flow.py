@@ -38,6 +38,7 @@ def test_the_report_points_to_room_for_a_missed_rod(tmp_path):
     assert "room for a rod that show none: 1." in report.conclusion
 
 
+@pytest.mark.slow
 def test_a_corrected_table_is_passed_back(tmp_path, services, hotleg_cli):
     stack = stored(tmp_path, rods=12, frames=6)
     found = hotleg_cli("cooldown", "extract", stack, "--out", tmp_path / "found")

@@ -13,7 +13,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 
 import hotleg
+from hotleg.physics.cooldown.camera import Camera
+from hotleg.physics.cooldown.camera import film as simulated_film
 from hotleg.physics.cooldown.extraction import assemble, measure
+from hotleg.physics.cooldown.rigs import RIGS
+from hotleg.physics.cooldown.simulator import simulate
 from hotleg.physics.cooldown.survey import survey
 
 FAINT = {"contrast": (-13, -5), "noise": 3}
@@ -100,6 +104,14 @@ def test_a_film_from_an_independent_simulator(shared_data):
     found[tuple(series.contacts.values.T)] = True
     assert found[np.triu(spacing < 1.03, 1)].all()
     assert not found[spacing > 1.07].any()
+
+
+@pytest.mark.parametrize("seed", [4, 12])
+def test_a_ring_of_rods_is_not_taken_for_a_thin_wall(seed):
+    truth = simulate(RIGS["68-rods"].but(interval=15.0), seed)
+    bore = 10 * truth.wall_radius / float(truth.radius.min())
+    camera = Camera(width=142, height=142, fill=bore / 142, blur=1.2)
+    assert hotleg.extract(simulated_film(truth, camera, seed=seed)).sizes["rod"] == 68
 
 
 def test_a_photograph_of_two_sizes(shared_data):
