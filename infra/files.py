@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 from ..errors import InputError
 
 UNFINISHED = ".partial"
+MAX_TOML_BYTES = 1 << 20
 CLOCK_TICK_NS = 20_000_000  # two writes this close together can leave a file's timestamps equal
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -72,6 +73,10 @@ def files_in(path: Path) -> dict[str, Path]:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"{path} {'is a folder' if path.exists() else 'does not exist'}. Give a TOML file.")
+    if not 0 < path.stat().st_size <= MAX_TOML_BYTES:
+        raise InputError(f"{path} is {'over 1 MB' if path.stat().st_size else 'empty'}. Give the right TOML file.")
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

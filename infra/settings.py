@@ -90,8 +90,9 @@ def load_settings() -> Settings:
     """Read the file that `HOTLEG_SETTINGS` names, or else `settings.toml` in hotleg's home, if there is one."""
     named = os.environ.get("HOTLEG_SETTINGS")
     path = Path(named) if named else home() / "settings.toml"
+    in_use = path.stat().st_size > 0 if path.is_file() else bool(named)
     with validating(f"{path} or a HOTLEG_ variable"):
         try:
-            return Settings(**(read_toml(path) if named or path.exists() else {}))
+            return Settings(**(read_toml(path) if in_use else {}))
         except SettingsError as error:
             raise InputError(f"A HOTLEG_ variable cannot be read: {error}") from None

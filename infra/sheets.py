@@ -16,6 +16,7 @@ from .files import replacing
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 MAX_BYTES = 2 << 30  # of text, or of a workbook once unpacked; ten years of one-minute rows take a third of it
+QUICK_BYTES = 5 << 20
 MAX_EXCEL_ROWS = 1_048_575
 
 Rows = Iterator[tuple[int, list[Any]]]  # each with its line number
@@ -33,6 +34,11 @@ def readings(path: Path) -> Iterator[tuple[str, Rows]]:
     content = read_text(path).replace("\0", "").encode()
     for separator in "\t;,|":
         yield separator, _lines(path, content, separator)
+
+
+def is_quick_to_judge(path: Path) -> bool:
+    """Whether reading would end, in a table or a refusal, sooner than the services start."""
+    return not path.is_file() or not QUICK_BYTES < path.stat().st_size <= MAX_BYTES
 
 
 def read_text(path: Path) -> str:

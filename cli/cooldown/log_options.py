@@ -5,8 +5,6 @@ from typing import Annotated
 
 import typer
 
-QUICK_TO_READ = 5_000_000  # bytes; a smaller file is checked before the services start
-
 Positions = Annotated[Path | None, typer.Option(help="A table of every body's name, x, y and perhaps z and radius.")]
 Unit = Annotated[str | None, typer.Option(help="K, degC or degF, for columns whose headers give no unit.")]
 DayFirst = Annotated[

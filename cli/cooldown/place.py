@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..output import Out, show
-from .log_options import QUICK_TO_READ, DayFirst, Positions, Unit
+from .log_options import DayFirst, Positions, Unit
 
 app = typer.Typer()
 
@@ -23,10 +23,11 @@ def place(
     day_first: DayFirst = None,
 ) -> None:
     """Choose where sensors go, and plot the expected error against their number."""
+    from ...infra.sheets import is_quick_to_judge
     from ...learning.cooldown.placement import check_sensor_count
     from ...tasks.cooldown.place import read_assembly
 
-    if not source.is_file() or source.stat().st_size < QUICK_TO_READ:
+    if is_quick_to_judge(source):
         check_sensor_count(sensors, read_assembly(source, positions, unit, day_first).sizes["rod"])
 
     from ...flows.cooldown.place import place

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..output import Out, show
-from .log_options import QUICK_TO_READ, DayFirst, Positions, Unit
+from .log_options import DayFirst, Positions, Unit
 
 app = typer.Typer()
 
@@ -26,8 +26,9 @@ def predict(
 ) -> None:
     """Predict unmeasured temperatures and the hottest body, with error bars."""
     from ...infra.cooldown.loggers import load_series
+    from ...infra.sheets import is_quick_to_judge
 
-    if not series.is_file() or series.stat().st_size < QUICK_TO_READ:
+    if is_quick_to_judge(series):
         load_series(series, positions, unit=unit, day_first=day_first)  # a slip is named before the services start
 
     from ...flows.cooldown.predict import predict

@@ -9,8 +9,6 @@ from ..output import Out, show
 
 app = typer.Typer()
 
-_QUICKLY_READ = 5 << 20  # bytes: a fault in such a log shows sooner than the server starts
-
 
 @app.command()
 def monitor(
@@ -22,11 +20,12 @@ def monitor(
     ] = None,
 ) -> None:
     """Find the fouling trend, the steam pressure to expect at full power, and faulty instruments."""
+    from ...infra.sheets import is_quick_to_judge
     from ...infra.steam.plant import load_plant
     from ...infra.steam.plant_log import read_plant_log
 
     checked = load_plant(plant)
-    if not log.is_file() or log.stat().st_size < _QUICKLY_READ:
+    if is_quick_to_judge(log):
         read_plant_log(log, checked, day_first)
     from ...flows.steam.monitor import monitor
 

@@ -57,7 +57,7 @@ def test_the_examples_are_valid():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no schedule"),
+        ("# none yet", "no schedule"),
         (HEAD.replace("0 2", "0 25"), "job.cron"),
         (HEAD.replace("UTC", "Paris"), "not a time zone"),
         (HEAD.replace("sg scan", "scan"), "no flow 'scan'"),

@@ -1,4 +1,4 @@
-"""SIGKILL at random points loses nothing. `--kills 17` makes over fifty in all."""
+"""SIGKILL at random points loses nothing. `--kills 18` makes over fifty in all."""
 
 import random
 import sqlite3
@@ -31,7 +31,7 @@ JOBS = {
     ),
 }
 VICTIMS = {"worker": "multiprocessing.spawn", "flow": "-m hotleg ", "server": "server_process"}
-KILLS_PER_RUN = 3
+KILLS_PER_RUN = 6
 
 
 class Job:
@@ -42,15 +42,17 @@ class Job:
         self.command, self.out, self.environment = [*HOTLEG, *words, "--out", out], out, environment
         self.log = out.with_suffix(".log")
         self.written, self.processes, self.addresses = {}, set(), set()
+        self.next_census = 0
 
     def start(self):
         return running(self.command, self.log, self.environment, cwd=self.out.parent)
 
     def watch(self, process):
         """Check that no finished unit's file is ever written again, and return how many are finished."""
-        members = family(process)
-        self.processes.update(members)
-        self.addresses |= addresses(members)
+        if time.monotonic() > self.next_census:
+            self.processes.update(members := family(process))
+            self.addresses |= addresses(members)
+            self.next_census = time.monotonic() + 0.5
         with suppress(FileNotFoundError, StopIteration):  # the draft is being renamed
             for receipt in self.out.parent.glob(f"{self.out.name}.partial/*/.scratch/receipts/{self.step}-1/[0-9]*"):
                 file = next(receipt.parents[3].glob(f"*/{self.product(int(receipt.name))}"))
@@ -63,11 +65,13 @@ class Job:
         time.sleep(pause)
         while process.poll() is None:
             self.watch(process)
-            for member in family(process):
+            self.processes.update(members := family(process))
+            for member in members:
                 with suppress(psutil.NoSuchProcess):
                     if VICTIMS[victim] in " ".join(member.cmdline()):
                         member.kill()
                         return True
+            time.sleep(0.05)
         return False
 
     def wait(self, process):
