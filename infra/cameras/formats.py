@@ -13,6 +13,8 @@ from .labelled import open_netcdf, open_npz, open_zarr
 from .text import open_text
 from .tiff import open_tiff
 
+MAX_FILE_BYTES = 500 * 10**9  # over seven hours of 640 × 480 at 30 Hz
+
 READERS: dict[str, Callable[[Path], Clip]] = {
     **dict.fromkeys([".seq", ".csq", ".fff"], open_sequence),
     **dict.fromkeys([".jpg", ".jpeg"], open_jpeg),
@@ -33,6 +35,8 @@ def open_clip(path: Path) -> Clip:
         return _open_folder(path)
     if path.suffix.lower() not in READERS:
         raise no_temperatures(path, f"{path.suffix or 'its name'} is not that of a radiometric format")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**9} GB for one file. Split it.")
     return READERS[path.suffix.lower()](path)
 
 
