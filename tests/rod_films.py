@@ -84,7 +84,7 @@ def film(
     path = np.c_[path.real, path.imag]
 
     y, x = np.indices(shape) - middle[::-1, None, None]
-    distance, nearest = KDTree(centres).query(np.stack([x, y], axis=-1), k=3)
+    distance, nearest = KDTree(centres).query(np.stack([x, y], axis=-1), k=7 if len(set(sizes)) > 2 else 3)
     nearest = np.take_along_axis(nearest, (distance - radii[nearest]).argsort(axis=-1), -1)
     cover = np.clip(
         radii[nearest] - np.hypot(x[..., None] - centres[nearest, 0], y[..., None] - centres[nearest, 1]) + 0.5, 0, 1

@@ -57,7 +57,7 @@ class Scene:
         return discs
 
     def _step(self, circles: Array, first: int, blur: float, *, rough: bool) -> Discs:
-        """One Gauss-Newton step. A rough one looks at half as many pixels."""
+        """One Gauss-Newton step. A rough one reads half the pixels, and takes none for wild: a rim may be far off."""
         own = circles[first:]
         width = np.maximum(2.5 * blur, 0.3 * own[:, 2])
         x, y, independent = _rim_pixels(own, width, np.clip(16_000 // len(own), 192, 640) // (1 + rough))
@@ -71,7 +71,8 @@ class Scene:
             wall = np.stack([_normal_share(depth), bell := _normal_density(depth), depth * bell], axis=1)
             basis = np.concatenate([basis[:, :-1], wall, basis[:, -1:]], axis=1)
 
-        levels, misfit, inverse = _robust_project(basis, np.concatenate([values, slopes], axis=1), usable, self.noise)
+        terms = basis, np.concatenate([values, slopes], axis=1), usable
+        levels, misfit, inverse = _project(*terms) if rough else _robust_project(*terms, self.noise)
         misfit, slopes = misfit[:, :-4], misfit[:, -4:]
         contrast = levels[:, :-4, 0] - levels[:, :-4, -1]
         spread = inverse[:, 0, 0] + inverse[:, -1, -1] - 2 * inverse[:, 0, -1]

@@ -36,7 +36,7 @@ def are_rods(discs: Discs, scene: Scene) -> Mask:
     rods |= alike & (contrast > 0.65) & (significance > 10)
     # A rod of another material or temperature can have any contrast, but must then be plain to see, or wedged in.
     rods |= not_small & (discs.crispness > 10) & (significance > 20) & (clarity > 0.4)
-    rods |= visible & (props >= 3)  # a hole is seldom the very size of a rod
+    rods |= visible & (props >= 3) & (clarity > 0.12)  # a hole is seldom the very size of a rod
 
     rods &= radius > max(_SMALLEST, largest / SIZE_RANGE)
     rods &= ((discs.circles[:, :2] > -0.5) & (discs.circles[:, :2] < scene.pixels.shape[1::-1])).all(axis=1)

@@ -43,7 +43,7 @@ CONDITIONS = {
         "jump": 12,
         "tube": False,
     },
-    "rods held apart": {"rings": 3, "pitch": 1.3},
+    "rods held apart": {"rings": 3, "pitch": 1.3, "gaps": "smooth"},
     "drift": {"drift": 15},
     "a faint scene, knocked": {"jump": 18, **FAINT},
     "a late start": {"start": 0.5, "contrast": (-25, -13), "noise": 2},
