@@ -65,6 +65,7 @@ def assemble(plan: xr.Dataset, measured: xr.Dataset) -> xr.Dataset:
         series = series.drop_vars("surroundings")
     tube = dict(zip(("tube_x", "tube_y", "tube_bore", "tube_outer"), plan["tube"].values.tolist(), strict=True))
     series.attrs = {name: value for name, value in tube.items() if np.isfinite(value)}
+    series.attrs["holes"] = plan.sizes["hole"]  # places that would take a rod: if one was missed, it is there
     return series
 
 
