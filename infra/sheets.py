@@ -120,13 +120,12 @@ def _contents(path: Path) -> object:
 
 
 def as_csv(frame: pd.DataFrame) -> str:
-    """For the terminal."""
     return _defused(frame).to_csv(index=False, float_format="%.12g", lineterminator="\n")
 
 
 def _write_csv(frame: pd.DataFrame, path: Path) -> None:
-    # Without the byte order mark, Excel garbles °C.
-    _defused(frame).to_csv(path, index=False, float_format="%.12g", encoding="utf-8-sig", lineterminator="\n")
+    text = as_csv(frame)
+    path.write_text(text, encoding="ascii" if text.isascii() else "utf-8-sig")  # without the mark, Excel garbles °C
 
 
 def _defused(frame: pd.DataFrame) -> pd.DataFrame:
