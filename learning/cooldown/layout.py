@@ -85,8 +85,11 @@ def _inside_wall(centres: Array, radii: Array) -> tuple[Array, Array]:
     def reach(axis: Array) -> Array:
         return np.asarray(np.linalg.norm(centres[:, :2] - axis, axis=1) + radii)
 
-    axis = fmin(lambda axis: float(reach(axis).max()), np.zeros(2), initial_simplex=np.eye(3, 2), disp=False)
-    gaps = reach(axis).max() - reach(axis)
+    def radius(axis: Array) -> float:
+        return float(reach(axis).max())
+
+    axis = fmin(radius, np.zeros(2), initial_simplex=np.eye(3, 2), disp=False)
+    gaps = radius(axis) - reach(axis)
     if centres.shape[1] == 2:
         return centres - axis, gaps
     bottoms, tops = centres[:, 2] - radii, centres[:, 2] + radii
