@@ -43,7 +43,7 @@ class Workflow(Generic[Parameters]):
         if not result.is_finished():
             with result.claimed():
                 if not result.is_finished():  # another run may have finished just before the claim
-                    with services():
+                    with services(self.method.__module__):
                         self._run(result, arguments)
         return result.path
 

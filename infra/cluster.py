@@ -4,11 +4,12 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from unittest.mock import patch
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster, default_client
+from distributed import Client, LocalCluster, default_client, fire_and_forget
 
 from ..errors import ServiceError
 from .provenance import code_checksum
@@ -45,6 +46,17 @@ def connected(settings: ClusterSettings) -> Iterator[Client]:
             # Only flows send work to the cluster. A lazy array that is loaded here is computed here.
             stack.enter_context(dask.config.set(scheduler="threads"))
         yield client
+
+
+def preload(client: Client, module: str) -> None:
+    """Have every worker import a flow's libraries now, and not one after another as each gets its first task."""
+    for worker in client.nthreads():
+        fire_and_forget(client.submit(_import, module, workers=[worker], allow_other_workers=True, pure=False))
+
+
+def _import(module: str) -> None:
+    with suppress(ImportError):  # a user's own flow may lie where workers cannot see it
+        import_module(module)
 
 
 def _open(settings: ClusterSettings, stack: ExitStack) -> Client:

@@ -11,8 +11,11 @@ _running = ContextVar("running", default=False)
 
 
 @contextmanager
-def services() -> Iterator[None]:
-    """Every flow enters this. Enter it around several, and they share one start."""
+def services(module: str | None = None) -> Iterator[None]:
+    """Every flow enters this. Enter it around several, and they share one start.
+
+    The workers import `module` while the server starts.
+    """
     if _running.get():
         yield
         return
@@ -22,9 +25,11 @@ def services() -> Iterator[None]:
             server.wait()  # before any job is queued
         else:
             server = stack.enter_context(embedded_server())
-        from .cluster import connected  # these take seconds to import, which the server spends starting
+        from .cluster import connected, preload  # these take seconds to import, which the server spends starting
 
-        stack.enter_context(connected(settings.cluster))
+        client = stack.enter_context(connected(settings.cluster))
+        if module:
+            preload(client, module)
         from .runs import mark_dead_runs
 
         stack.enter_context(server.in_use())

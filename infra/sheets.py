@@ -45,7 +45,8 @@ def read_text(path: Path) -> str:
     """In any of the encodings that Excel and Windows programs save."""
     from bs4 import UnicodeDammit
 
-    return UnicodeDammit(path.read_bytes() or "", user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    content = path.read_bytes()
+    return (UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or "") if content else ""
 
 
 def _unpacked_size(path: Path) -> int:

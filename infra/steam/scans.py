@@ -7,6 +7,7 @@ from typing import Self
 import dask.array
 import numpy as np
 import xarray as xr
+from dask.utils import format_bytes
 from pydantic import BaseModel
 from zarr.codecs import Crc32cCodec
 
@@ -31,8 +32,8 @@ def create_scan_store(path: Path, study: Study, sample: xr.Dataset) -> None:
             size += template[name].nbytes
     if not (path / "zarr.json").exists() and size > (free := shutil.disk_usage(path.parent).free):
         raise InputError(
-            f"{study.size:,} cases need {size / 1e9:,.1f} GB, and the disk of --out has {free / 1e9:,.1f} GB free. "
-            "Ask for fewer cases, or choose another disk."
+            f"{study.size:,} cases need {format_bytes(size)}, and the disk of --out has {format_bytes(free)} free. "
+            "Free some space, ask for fewer cases, or choose another disk."
         )
     create_store(path, template, kind=KIND, chunks={"case": CHUNK})
 

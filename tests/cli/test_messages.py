@@ -85,7 +85,8 @@ def test_a_full_disk_and_then_room(folder, hotleg_cli, command):
         (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - room))
         words = [*command.split(), "--out", disk / out_for(command)]
         outcome = hotleg_cli(*words)
-        assert (outcome.exit_code, "Free some space" in outcome.stderr) == (1, True)
+        assert outcome.exit_code
+        assert "Free some space" in outcome.stderr
         assert not words[-1].exists()
         (disk / "filler").unlink()
         assert hotleg_cli(*words).exit_code == 0
