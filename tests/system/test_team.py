@@ -107,6 +107,32 @@ def test_scheduled_flows_run_on_slurm_and_show_their_plots(
         wait_for(lambda: not survivors(processes), seconds=60)
 
 
+def test_an_outage_leaves_no_running_corpse_and_no_stampede(tmp_path, environment, dashboard):
+    schedule = '[often]\nflow = "sg scan"\ncron = "* * * * *"\ntimezone = "UTC"\nout = "scans"\n'
+    (tmp_path / "schedules.toml").write_text(schedule + "parameters = { study = { cases = 100 } }")
+    serve, log = [*HOTLEG, "serve", tmp_path / "schedules.toml"], tmp_path / "log"
+    with dashboard() as (_, url, password):
+        ask = asker(url, password)
+
+        def states(**filters):
+            return [run["state_name"] for run in ask("flow_runs", flow_runs=filters)]
+
+        with running(serve, log, environment) as scheduler:
+            wait_for(lambda: "Scheduled" in states(), every=1)
+            scheduler.kill()
+        with running([*HOTLEG, "sg", "scan", "--cases", 10**7, "--out", tmp_path / "doomed"], log, environment) as scan:
+            wait_for(lambda: list(tmp_path.glob("doomed.partial/*/.scratch/receipts/solving-1/0")))
+            scan.kill()
+
+        # No command runs meanwhile, so it is the server that misses the heartbeats.
+        wait_for(lambda: states(name={"like_": "doomed"}) == ["Crashed"], every=3)
+        wait_for(lambda: states().count("Late") >= 2, every=3)
+        missed = {"any_": [run["id"] for run in ask("flow_runs") if run["state_name"] == "Late"]}
+        with running(serve, log, environment):
+            wait_for(lambda: set(states(id=missed)) <= {"Completed", "Cancelled"}, every=1)
+        assert states(id=missed).count("Completed") == 1
+
+
 def hosts_asked_while_viewing(url, password, run, plot, screenshots):
     hosts = set()
     with sync_playwright() as playwright:
