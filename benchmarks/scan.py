@@ -3,18 +3,13 @@
 `--scale 5` ends at 100 million, which needs 9 GB in the temporary folder.
 """
 
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
 from dask.system import CPU_COUNT
 
-from .harness import Figure
+from .harness import Figure, measure
 from .solver import peer_seconds_per_case, table_2_cases
 
 
@@ -35,17 +30,3 @@ def run(scale: float = 1.0) -> Iterator[Figure]:
 def scan(cases: int) -> tuple[float, int]:
     with TemporaryDirectory() as folder:
         return measure("sg", "scan", "--cases", cases, "--out", Path(folder) / "scan.zarr")
-
-
-def measure(*arguments: object) -> tuple[float, int]:
-    """The wall time of a hotleg command, and the peak memory of it and its children together."""
-    command = [sys.executable, "-c", "from hotleg.cli import main; main()", *map(str, arguments)]
-    start, peak = time.perf_counter(), 0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):  # one ended while it was being measured
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
-            time.sleep(0.1)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, peak

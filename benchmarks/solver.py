@@ -1,8 +1,6 @@
 """The exact solver, per core, against what an engineer would write: seuif97's properties under SciPy's `brentq`."""
 
 import math
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 
@@ -14,7 +12,7 @@ import hotleg
 from hotleg.physics.steam.closure import FIRM, SOFT, TRIPLES
 from hotleg.physics.steam.quantities import NAMES, TABLE_2_RANGES
 
-from .harness import Figure
+from .harness import Figure, measure
 
 PRESSURE, FOULING, CONDUCTIVITY = 15.51, 5.28e-5, 18.8
 HEAT_CAPACITY, VISCOSITY, THERMAL_CONDUCTIVITY = 8, 24, 26  # seuif97's numbers for them
@@ -72,10 +70,7 @@ def round_trip_error(states: dict[str, np.ndarray], triple: tuple[str, ...]) -> 
 
 
 def command_seconds() -> float:
-    start = time.perf_counter()
-    command = [sys.executable, "-c", "from hotleg.cli import main; main()", "sg", "solve", *ONE_CASE.split()]
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
+    return measure("sg", "solve", *ONE_CASE.split())[0]
 
 
 def peer_seconds_per_case(cases: dict[str, np.ndarray]) -> float:

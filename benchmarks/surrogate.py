@@ -11,8 +11,7 @@ import hotleg
 from hotleg.physics.steam.closure import FIRM, SOFT, TRIPLES
 from hotleg.physics.steam.quantities import NAMES
 
-from .harness import Figure
-from .scan import measure
+from .harness import Figure, measure
 from .solver import table_2_cases
 
 

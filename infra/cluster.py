@@ -1,5 +1,6 @@
 """The Dask cluster that the settings ask for."""
 
+import gc
 import logging
 import os
 from collections.abc import Iterator
@@ -55,8 +56,13 @@ def preload(client: Client, module: str) -> None:
 
 
 def _import(module: str) -> None:
-    with suppress(ImportError):  # a user's own flow may lie where workers cannot see it
-        import_module(module)
+    gc.disable()  # imports make many objects and no garbage
+    try:
+        with suppress(ImportError):  # a user's own flow may lie where workers cannot see it
+            import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _open(settings: ClusterSettings, stack: ExitStack) -> Client:

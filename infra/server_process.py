@@ -55,6 +55,7 @@ def _run_embedded() -> None:
 
     threading.Thread(target=watch_parent, daemon=True).start()
     run_server(listener, record_death, embedded=True)
+    os._exit(0)  # the database is closed, and the parent is waiting while Python frees a million objects
 
 
 if __name__ == "__main__":

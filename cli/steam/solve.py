@@ -1,9 +1,6 @@
 """The command that answers at once, with no server: solve."""
 
-import gc
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -46,18 +43,6 @@ def solve(
         raise InputError("Give one file of cases, or one case as NAME=VALUE, such as power=733MW.")
 
 
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """One case's wait is nearly all imports, and sweeping their objects, now and at exit, would add a third to it."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-@_without_garbage_collection()
 def _solve_one(words: list[str], model: Path | None, branch: Branch | None, boiling: str | None) -> None:
     from ...infra.steam.one_case import Case, predicted_text, solved_text
 
