@@ -154,7 +154,8 @@ def _descend(
     start, forces = positions.copy(), np.empty_like(positions)
     for _ in range(50):
         _push(forces, positions, radii, pairs, wall_radius, height, weight)
-        momentum = 0.98 if np.vdot(forces.ravel(), velocities.ravel()) > 0 else 0.0
+        downhill = (forces * velocities).sum() > 0  # a dot product would keep BLAS's threads spinning
+        momentum = 0.98 if downhill else 0.0
         for body in range(count):
             for axis in range(axes):
                 here, origin = positions[body, axis], start[body, axis]
