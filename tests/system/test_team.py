@@ -130,7 +130,7 @@ def test_an_outage_leaves_no_running_corpse_and_no_stampede(tmp_path, environmen
         missed = {"any_": [run["id"] for run in ask("flow_runs") if run["state_name"] == "Late"]}
         with running(serve, log, environment):
             wait_for(lambda: set(states(id=missed)) <= {"Completed", "Cancelled"}, every=1)
-        assert states(id=missed).count("Completed") == 1
+        assert states(id=missed).count("Completed") <= 1  # none, if a run that is on time got in first
 
 
 def hosts_asked_while_viewing(url, password, run, plot, screenshots):
