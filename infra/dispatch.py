@@ -1,6 +1,6 @@
 """One step of a flow: a Prefect task whose units of work are plain Dask futures.
 
-A Prefect task for each unit would cost many times as much, and need a route from every node to the server.
+A Prefect task for each unit would cost several times as much, and need a route from every node to the server.
 """
 
 import time
