@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from ..arrays import Array
 from .frames import row_medians
@@ -28,7 +29,8 @@ def extract(stack: xr.Dataset, rods: xr.Dataset | None = None) -> xr.Dataset:
 
     To correct the finder, pass `rods`: x, y and radius by rod, such as an edited series.
     """
-    plan = survey(stack, rods)
+    with threadpool_limits(1):  # the finder's matrices are small, so further threads only spin
+        plan = survey(stack, rods)
     return assemble(plan, measure(stack, plan))
 
 
