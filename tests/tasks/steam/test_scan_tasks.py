@@ -35,7 +35,7 @@ def test_chunks_in_any_order_fill_one_store_that_the_tally_describes(tmp_path, m
 
 def test_a_scan_that_the_disk_cannot_hold_is_refused_at_once(tmp_path, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda path: type("Usage", (), {"free": 10**9}))
-    with pytest.raises(InputError, match=r"need 176\.0 GB"):
+    with pytest.raises(InputError, match=r"need 163\.91 GiB"):
         lay_out_store(Study(cases=MAX_CASES), tmp_path / "scan.zarr")
 
 
