@@ -48,7 +48,7 @@ class Job:
         return running(self.command, self.log, self.environment, cwd=self.out.parent)
 
     def watch(self, process):
-        """Check that no finished unit's file is ever written again, and return how many are finished."""
+        """Check that no finished unit's file is ever written again."""
         if time.monotonic() > self.next_census:
             self.processes.update(members := family(process))
             self.addresses |= addresses(members)
@@ -57,12 +57,21 @@ class Job:
             for receipt in self.out.parent.glob(f"{self.out.name}.partial/*/.scratch/receipts/{self.step}-1/[0-9]*"):
                 file = next(receipt.parents[3].glob(f"*/{self.product(int(receipt.name))}"))
                 assert self.written.setdefault(receipt.name, file.stat().st_mtime_ns) == file.stat().st_mtime_ns
-        return len(self.written)
+
+    def watch_until(self, process, condition):
+        """Or until the command ends. A quick machine does a whole step in a second, so no wait may go unwatched."""
+
+        def is_over():
+            self.watch(process)
+            return process.poll() is not None or condition()
+
+        wait_for(is_over, every=0.02)
 
     def kill(self, process, victim, units_first, pause):
         """Return whether there was anything left to kill."""
-        wait_for(lambda: process.poll() is not None or self.watch(process) >= units_first, every=0.02)
-        time.sleep(pause)
+        self.watch_until(process, lambda: len(self.written) >= units_first)
+        due = time.monotonic() + pause
+        self.watch_until(process, lambda: time.monotonic() > due)
         while process.poll() is None:
             self.watch(process)
             self.processes.update(members := family(process))
@@ -75,7 +84,7 @@ class Job:
         return False
 
     def wait(self, process):
-        wait_for(lambda: self.watch(process) < 0 or process.poll() is not None)
+        self.watch_until(process, lambda: False)
         wait_for(lambda: not survivors(self.processes), seconds=30)
 
 
