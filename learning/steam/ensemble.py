@@ -16,7 +16,7 @@ from .masking import Rows
 from .network import Tensor, forward, silu, tanh
 
 _ELEVEN = len(NAMES)
-_ROWS_IN_CACHE = 64
+_ROWS_IN_CACHE = 128
 
 
 class Answer(NamedTuple):

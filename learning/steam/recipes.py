@@ -23,7 +23,7 @@ class Recipe:
         """Fewer cases hold less to learn, and get fewer steps.
 
         >>> [RECIPES["default"].for_cases(count).steps for count in (300, 20_000, 1_000_000)]
-        [800, 4000, 8000]
+        [800, 2500, 5000]
         """
         share = min(1, count / _CASES_FOR_FULL_EFFORT)
         return self.with_steps(max(self.fewest_steps, round(share * self.steps)))
@@ -33,7 +33,7 @@ class Recipe:
 
 
 RECIPES: dict[RecipeName, Recipe] = {
-    "default": Recipe(hidden=(128,) * 4, learning_rate=0.008, batch=768, steps=8000, fewest_steps=800),
+    "default": Recipe(hidden=(128,) * 4, learning_rate=0.008, batch=768, steps=5000, fewest_steps=800),
     "quick": Recipe(hidden=(64,) * 3, learning_rate=0.02, batch=512, steps=700, fewest_steps=400),
     "paper": Recipe((200,), 0.01, batch=384, steps=1200, fewest_steps=1200, follows_paper=True, dropout=0.2, cases=320),
 }

@@ -4,7 +4,6 @@ Fitting a smooth function to four digits is badly conditioned, and plain Adam cr
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import torch
 
@@ -12,19 +11,16 @@ _MOMENTUM, _MEMORY = 0.95, 0.99
 _STEPS_BETWEEN_TURNS = 20
 
 
-class Soap(torch.optim.Optimizer):
-    """For parameters that are matrices."""
+class Soap:
+    """For parameters that are matrices. It is no `torch.optim.Optimizer`, as those take seconds to import."""
 
-    def __init__(self, matrices: Iterable[torch.Tensor], lr: float) -> None:
-        super().__init__(matrices, {"lr": lr})
+    def __init__(self, matrices: Iterable[torch.Tensor]) -> None:
+        self.moments = {matrix: _Moments(matrix) for matrix in matrices}
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
-        for group in self.param_groups:
-            for matrix in group["params"]:
-                if matrix not in self.state:
-                    self.state[matrix] = _Moments(matrix)
-                matrix.sub_(self.state[matrix].direction(matrix.grad), alpha=group["lr"])
+    def step(self, learning_rate: float, gradients: Iterable[torch.Tensor]) -> None:
+        for (matrix, moments), gradient in zip(self.moments.items(), gradients, strict=True):
+            matrix.sub_(moments.direction(gradient), alpha=learning_rate)
 
 
 class _Moments:

@@ -17,6 +17,7 @@ from .recipes import Recipe
 from .soap import Soap
 
 Draw = Callable[[int, np.random.Generator], Rows]
+Descent = Callable[[float, Sequence[torch.Tensor]], None]  # one step, from a learning rate and the gradients
 
 _SOFT_OVERSAMPLING = 2
 _ODDS_COST = 0.03  # of telling the branches apart, beside the corrections' errors
@@ -32,20 +33,19 @@ def train_member(recipe: Recipe, encoding: Encoding, masks: Mask, draw: Draw, se
     widths = (ends[0], *recipe.hidden, ends[1])
     device = best_device(sum(a * b for a, b in pairwise(widths)) * recipe.batch * recipe.steps)
     layers = [torch.tensor(layer, device=device, requires_grad=True) for layer in new_layers(widths, rng)]
-    optimiser: torch.optim.Optimizer
+    descend: Descent
     activation: Callable[[torch.Tensor], torch.Tensor]
     loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
     if recipe.follows_paper:
-        optimiser = torch.optim.Adam(layers, recipe.learning_rate, fused=True)
-        activation, loss = partial(_tanh_with_dropout, dropout=recipe.dropout, rng=rng), functional.mse_loss
+        descend, loss = adam(layers), functional.mse_loss
+        activation = partial(_tanh_with_dropout, dropout=recipe.dropout, rng=rng)
     else:
-        optimiser, activation, loss = Soap(layers, recipe.learning_rate), functional.silu, _branch_loss
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, partial(_warm_hold_and_decay, steps=recipe.steps))
-    for features, targets in _batches(recipe, encoding, masks, lambda count: draw(count, rng), device):
-        optimiser.zero_grad()
-        loss(forward(layers, features, activation), targets).backward()
-        optimiser.step()
-        schedule.step()
+        descend, loss, activation = Soap(layers).step, _branch_loss, functional.silu
+
+    batches = _batches(recipe, encoding, masks, lambda count: draw(count, rng), device)
+    for step, (features, targets) in enumerate(batches):
+        gradients = torch.autograd.grad(loss(forward(layers, features, activation), targets), layers)
+        descend(recipe.learning_rate * _warm_hold_and_decay(step, recipe.steps), gradients)
     return [layer.detach().cpu().numpy() for layer in layers]
 
 
@@ -71,6 +71,18 @@ def _batches(
         arrays = encoding.features(rows.masked(masks), rows.triple), encoding.targets(rows)
         tensors = [torch.tensor(array, dtype=torch.float32, device=device) for array in arrays]
         yield from zip(*(tensor.split(recipe.batch) for tensor in tensors), strict=True)
+
+
+def adam(layers: list[torch.Tensor]) -> Descent:
+    optimiser = torch.optim.Adam(layers, fused=True)
+
+    def descend(learning_rate: float, gradients: Sequence[torch.Tensor]) -> None:
+        optimiser.param_groups[0]["lr"] = learning_rate
+        for layer, gradient in zip(layers, gradients, strict=True):
+            layer.grad = gradient
+        optimiser.step()
+
+    return descend
 
 
 def _warm_hold_and_decay(step: int, steps: int) -> float:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hotleg.learning.steam.ensemble import screened_mean
 from hotleg.learning.steam.network import forward, silu
 from hotleg.learning.steam.soap import Soap
-from hotleg.learning.steam.training import best_device
+from hotleg.learning.steam.training import adam, best_device
 
 
 def test_the_forward_pass_is_pytorchs_own():
@@ -32,16 +32,15 @@ def test_soap_beats_adam_on_a_badly_conditioned_fit():
     features = torch.randn(200, 8) @ mixing
     targets = features @ torch.randn(8, 3)
 
-    def final_loss(kind):
+    def final_loss(descent_for):
         weights = torch.zeros(8, 3, requires_grad=True)
-        optimiser = kind([weights], lr=0.05)
+        descend = descent_for([weights])
         for _ in range(200):
-            optimiser.zero_grad()
-            (loss := (features @ weights - targets).square().mean()).backward()
-            optimiser.step()
+            loss = (features @ weights - targets).square().mean()
+            descend(0.05, torch.autograd.grad(loss, weights))
         return loss.item()
 
-    assert final_loss(Soap) < final_loss(torch.optim.Adam) / 10
+    assert final_loss(lambda layers: Soap(layers).step) < final_loss(adam) / 10
 
 
 def test_a_gpu_is_chosen_only_for_work_that_repays_it(monkeypatch):
