@@ -12,8 +12,9 @@ from ...physics.arrays import Integers, Mask
 OPENING = 30.0  # s, the paper's T₀ for its 68 rods
 FOLDS = 4
 MIN_SENSORS = 3
-MAX_TIMES = 600
+MIN_TIMES, MAX_TIMES = 60, 600
 MAX_VALUES = 3_000_000
+MAX_SENSOR_PAIRS = 4_000_000  # times × sensors², which is about what the SVR costs
 
 
 def plan_trial(series: xr.Dataset, seed: int = 0) -> xr.Dataset:
@@ -53,8 +54,10 @@ def in_turn(series: xr.Dataset, seed: int) -> xr.Dataset:
 
 def thinned(series: xr.Dataset, times: int = MAX_TIMES) -> xr.Dataset:
     """Every so many of the times that have readings: scores hardly change, and a long recording costs no more."""
-    rows = np.flatnonzero(series["temperature"].notnull().any("rod").values)
-    stride = -(-len(rows) // min(times, max(30, MAX_VALUES // series.sizes["rod"])))
+    measured = series["temperature"].notnull().values
+    rows, sensors = np.flatnonzero(measured.any(axis=1)), np.median(measured.sum(axis=1)[measured.any(axis=1)])
+    affordable = min(MAX_VALUES // series.sizes["rod"], int(MAX_SENSOR_PAIRS / sensors**2))
+    stride = -(-len(rows) // min(times, max(MIN_TIMES, affordable)))
     return series.isel(time=rows[::stride])
 
 
