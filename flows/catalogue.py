@@ -27,6 +27,7 @@ FLOWS = {
     "cooldown place": "cooldown.place:place",
     "cooldown run": "cooldown.run:run",
 }
+TRAININGS = {"sg train", "sg retrain"}  # a schedule keeps the best of their ensembles as its current one
 
 
 def find_flow(name: str) -> Workflow[...]:

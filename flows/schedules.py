@@ -18,7 +18,7 @@ from ..infra.runs import mark_dead_runs, sign_run
 from ..infra.schedules import Schedule, load_schedules
 from ..infra.server import team_server
 from ..infra.settings import load_settings
-from .catalogue import find_flow, inbox_parameter, scheduled_arguments
+from .catalogue import TRAININGS, find_flow, inbox_parameter, scheduled_arguments
 from .workflow import Workflow
 
 _SERVED_BY = "_HOTLEG_SERVED_BY"
@@ -68,16 +68,11 @@ def scheduled(file: Path, name: str) -> None:
     if schedule.inbox:
         _work_through(schedule.inbox, flow, arguments, schedule)
         return
-    result = _bring_up_to_date(flow, arguments, Archive(schedule.out))
-    if flow.kind in {"sg train", "sg retrain"}:
-        from .steam.retrain import CASES, ENSEMBLE, promote
+    result = _bring_up_to_date(flow, arguments, archive := Archive(schedule.out))
+    if flow.kind in TRAININGS:
+        from .steam.promotion import judge_once
 
-        model, cases = (result, arguments["cases"]) if flow.kind == "sg train" else (result / ENSEMBLE, result / CASES)
-        verdict = Archive(schedule.out).verdict_on(result)
-        if not verdict.exists():  # each ensemble is judged once
-            text = promote(model, cases, schedule.out / "current")
-            verdict.write_text(f"{text}\n", encoding="utf-8")
-            prefect.get_run_logger().info(text)
+        prefect.get_run_logger().info(judge_once(result, arguments.get("cases"), archive))
 
 
 def _bring_up_to_date(flow: Workflow[...], arguments: dict[str, Any], archive: Archive) -> Path:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from slugify import slugify
 
 from ..infra.report import Report
-from ..tasks.receipts import read_receipt, run_once
+from ..tasks.receipts import read_receipts, run_once
 from .workflow import current_run
 
 Answer = TypeVar("Answer")
@@ -17,14 +17,14 @@ Answer = TypeVar("Answer")
 def fan_out(title: str, task: Callable[..., Answer], items: Iterable[object], *shared: object) -> list[Answer]:
     """Run `task(item, *shared)` for each item on the cluster, except those that an interrupted run finished.
 
-    The answers come back in order and through JSON, so keep them small, and put arrays in files.
+    The answers come back in order, through JSON and the task's return annotation. Put arrays in files.
     """
-    return _step(title, [partial(task, item, *shared) for item in items])
+    return _step(title, task, [(item, *shared) for item in items])
 
 
 def on_cluster(title: str, task: Callable[..., Answer], *args: object) -> Answer:
     """Like `fan_out`, for one call."""
-    return _step(title, [partial(task, *args)])[0]
+    return _step(title, task, [args])[0]
 
 
 def scratch() -> Path:
@@ -40,7 +40,7 @@ def publish(report: Report, out: Path) -> None:
     send_artifacts(report, current_run.get().result.job.kind)
 
 
-def _step(title: str, units: list[partial[Answer]]) -> list[Answer]:
+def _step(title: str, task: Callable[..., Answer], calls: list[tuple[object, ...]]) -> list[Answer]:
     from ..infra.dispatch import dispatch
 
     run = current_run.get()
@@ -48,8 +48,9 @@ def _step(title: str, units: list[partial[Answer]]) -> list[Answer]:
     run.steps[name] += 1
     folder = run.result.scratch / "receipts" / f"{name}-{run.steps[name]}"
     folder.mkdir(parents=True, exist_ok=True)
-    receipts = [folder / str(index) for index in range(len(units))]
+    receipts = [folder / str(index) for index in range(len(calls))]
+    units = [partial(task, *args) for args in calls]
     pending = [partial(run_once, *pair) for pair in zip(receipts, units, strict=True) if not pair[0].exists()]
     if pending:
         dispatch(title, pending, len(units))
-    return [read_receipt(receipt) for receipt in receipts]
+    return read_receipts(receipts, task)

@@ -23,6 +23,11 @@ class Archive:
         """A link to the result for the inputs as they last were."""
         return self.folder / "latest"
 
+    @property
+    def current(self) -> Path:
+        """A link to the best of a training's ensembles."""
+        return self.folder / "current"
+
     def place_for(self, key: str) -> Path:
         """Where this job's result is, or was begun, or else should go."""
         for earlier in sorted(self.folder.glob(f"*-{key}")) + sorted(self.folder.glob(f"*-{key}{UNFINISHED}")):

@@ -36,7 +36,7 @@ def decimal_marks(text: "pd.Series[str]") -> set[str]:
 
 def plain_figures(text: "pd.Series[str]") -> "pd.Series[str]":
     """In place of full-width digits, no-break spaces and the typographic minus."""
-    if not text.str.contains(r"[^\x00-\x7f]").any():
+    if text.str.isascii().all():
         return text
     return text.str.normalize("NFKC").str.replace("−", "-").str.replace("’", "'")
 

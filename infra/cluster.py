@@ -49,10 +49,21 @@ def connected(settings: ClusterSettings) -> Iterator[Client]:
         yield client
 
 
-def preload(client: Client, module: str) -> None:
-    """Have every worker import a flow's libraries now, and not one after another as each gets its first task."""
-    for worker in client.nthreads():
-        fire_and_forget(client.submit(_import, module, workers=[worker], allow_other_workers=True, pure=False))
+@contextmanager
+def preloading(client: Client, module: str) -> Iterator[None]:
+    """Have the workers import a flow's libraries ahead of their first tasks.
+
+    Two cores are left to the server and the flow until the block ends: a flow's first step needs only one worker.
+    """
+
+    def preload(workers: list[str]) -> None:
+        for worker in workers:
+            fire_and_forget(client.submit(_import, module, workers=[worker], allow_other_workers=True, pure=False))
+
+    workers, spare_cores = list(client.nthreads()), max(1, CPU_COUNT - 2)
+    preload(workers[:spare_cores])
+    yield
+    preload(workers[spare_cores:])
 
 
 def _import(module: str) -> None:
@@ -62,6 +73,7 @@ def _import(module: str) -> None:
             import_module(module)
     finally:
         gc.freeze()
+        gc.set_threshold(100_000)  # at the default, sweeps take half of the time to read a table
         gc.enable()
 
 

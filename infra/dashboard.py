@@ -32,6 +32,7 @@ def server_environment(password: str, origin: str) -> dict[str, str]:
         "PREFECT_SERVER_API_CSRF_PROTECTION_ENABLED": "true",
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origin,
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",  # hotleg uses none, and they take seconds
+        "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",  # or it imports them all the same
     }
 
 

@@ -63,18 +63,24 @@ def checksums(files: dict[str, Path]) -> dict[str, str]:
         return dict(zip(files, threads.map(checksum, files.values()), strict=True))
 
 
-def files_in(path: Path) -> dict[str, Path]:
-    """The files under a folder by relative name, in order; a plain file goes by its suffix, which says its format."""
+def require(path: Path, kind_of_file: str | None = None) -> None:
+    """Refuse a path that is missing or, where it must be a kind of file, a folder."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the name and the current folder.")
+    if kind_of_file and not path.is_file():
+        raise InputError(f"{path} is a folder. Give {kind_of_file}.")
+
+
+def files_in(path: Path) -> dict[str, Path]:
+    """The files under a folder by relative name, in order; a plain file goes by its suffix, which says its format."""
+    require(path)
     if not path.is_dir():
         return {path.suffix.lower(): path}
     return {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*")) if file.is_file()}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(f"{path} {'is a folder' if path.exists() else 'does not exist'}. Give a TOML file.")
+    require(path, "a TOML file")
     if not 0 < path.stat().st_size <= MAX_TOML_BYTES:
         raise InputError(f"{path} is {'over 1 MB' if path.stat().st_size else 'empty'}. Give the right TOML file.")
     try:
@@ -101,3 +107,20 @@ def validating(source: object) -> Iterator[None]:
 def load_toml(path: Path, model: type[Model]) -> Model:
     with validating(path):
         return model.model_validate(read_toml(path))
+
+
+def check_format_version(path: Path, found: int, newest: int) -> None:
+    if found > newest:
+        raise InputError(f"{path} was written by a newer hotleg. Upgrade to open it.")
+
+
+class _Versioned(BaseModel):
+    format_version: int
+
+
+def load_versioned_json(path: Path, model: type[Model], newest: int) -> Model:
+    """The version is read first, as a newer file may not fit the model."""
+    content = path.read_bytes()
+    with validating(f"{path} is damaged"):
+        check_format_version(path, _Versioned.model_validate_json(content).format_version, newest)
+        return model.model_validate_json(content)

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from .. import __version__
 from ..errors import InputError
-from .files import checksums, files_in, validating
+from .files import checksums, files_in, load_versioned_json
 
 FORMAT_VERSION = 1
 ABOUT = "about"  # the folder of a result that describes it
@@ -76,17 +76,10 @@ class Manifest(BaseModel):
         file = result / MANIFEST
         if not file.is_file():
             raise InputError(f"{result} is not a finished hotleg result: it has no {MANIFEST}.")
-        with validating(f"{file} is damaged"):
-            if _Versioned.model_validate_json(file.read_bytes()).format_version > FORMAT_VERSION:
-                raise InputError(f"{result} was written by a newer hotleg. Upgrade to open it.")
-            return cls.model_validate_json(file.read_bytes())
+        return load_versioned_json(file, cls, FORMAT_VERSION)
 
     def damage(self, result: Path) -> list[str]:
         """The files of the result that are missing or have changed."""
         present = {name: file for name, file in files_in(result).items() if name in self.checksums}
         found = checksums(present)
         return [name for name, expected in self.checksums.items() if found.get(name) != expected]
-
-
-class _Versioned(BaseModel):
-    format_version: int

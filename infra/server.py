@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from ..errors import ServiceError
 from .dashboard import history, read_password, running_dashboard, server_environment
+from .prefect_defaults import apply_defaults
 from .settings import LOOPBACK, ServerSettings
 
 START_SECONDS = 600  # the first start builds a database, perhaps on a busy machine
@@ -26,8 +27,8 @@ class Server:
     password: str | None = field(repr=False)
     retries: ClassVar[int] = 5  # with doubling pauses, they outlast a restart of about a minute
 
-    def wait(self) -> None:
-        """Return once the server takes this password."""
+    def check(self) -> None:
+        """Refuse a server that is absent, or that does not take this password."""
         try:
             answer = self._ask(timeout=30)
         except httpx.HTTPError as error:
@@ -43,7 +44,7 @@ class Server:
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
 
-        self.wait()
+        self._wait()
         chosen: dict[Any, Any] = {
             settings.PREFECT_API_URL: self.api,
             settings.PREFECT_API_AUTH_STRING: self.password,
@@ -62,6 +63,9 @@ class Server:
                 EventsWorker.drain_all(timeout=5)
                 APILogWorker.drain_all(timeout=5)
 
+    def _wait(self) -> None:
+        self.check()
+
     def _ask(self, timeout: float) -> httpx.Response:
         user, _, secret = (self.password or "").partition(":")
         return httpx.get(f"{self.api}/version", auth=(user, secret) if self.password else None, timeout=timeout)
@@ -73,7 +77,10 @@ class _Embedded(Server):
     starting: FileLock
     retries: ClassVar[int] = 1  # once dead, it does not come back
 
-    def wait(self) -> None:
+    def check(self) -> None:
+        """It has only just been launched, so there is nothing to learn yet."""
+
+    def _wait(self) -> None:
         try:
             self._ask(START_SECONDS).raise_for_status()  # its socket holds the request until it is ready
         except httpx.HTTPError:
@@ -99,10 +106,11 @@ def team_server(settings: ServerSettings) -> Server | None:
 @contextmanager
 def embedded_server() -> Iterator[Server]:
     """Launch a private server, and yield at once so that other things can start meanwhile."""
+    apply_defaults()
     password = f"hotleg:{secrets.token_urlsafe()}"
     environment = os.environ | server_environment(password, origin=f"http://{LOOPBACK}")
-    environment["PREFECT_SERVER_UI_ENABLED"] = "false"
-    command = [sys.executable, "-P", "-m", f"{__package__}.server_process"]
+    environment |= {"PREFECT_SERVER_UI_ENABLED": "false", "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false"}
+    command = [sys.executable, "-P", "-m", f"{__package__}.server_process", LOOPBACK]
     with ExitStack() as stack:
         starting = FileLock(history() / "start.lock")  # two servers must not build one database at once
         starting.acquire()
@@ -115,4 +123,8 @@ def embedded_server() -> Iterator[Server]:
         )
         assert process.stdout
         port = int(process.stdout.readline() or 0)
-        yield _Embedded(f"http://{LOOPBACK}:{port}/api", password, log, starting)
+        try:
+            yield _Embedded(f"http://{LOOPBACK}:{port}/api", password, log, starting)
+        finally:
+            if starting.is_locked:  # nothing has used it, so it has nothing to record
+                process.kill()

@@ -1,13 +1,16 @@
 """The real Prefect server, in this process. As a program, it is the embedded one: it ends when its parent does."""
 
+import asyncio
 import gc
 import os
 import socket
+import sqlite3
 import sys
 import threading
 from collections.abc import Callable
-
-from .settings import LOOPBACK
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 
 def run_server(listener: socket.socket, companion: Callable[[], None], *, embedded: bool) -> None:
@@ -16,6 +19,7 @@ def run_server(listener: socket.socket, companion: Callable[[], None], *, embedd
     import uvicorn
     from prefect.server.api.server import create_app
 
+    _build_new_database()
     app = create_app(ephemeral=embedded)
     gc.freeze()
     gc.enable()
@@ -31,10 +35,32 @@ def run_server(listener: socket.socket, companion: Callable[[], None], *, embedd
     server.run([listener])
 
 
-def _run_embedded() -> None:
-    listener = socket.create_server((LOOPBACK, 0))
+def _build_new_database() -> None:
+    """Build a missing SQLite database aside. Built in place, one that was interrupted might never open again."""
+    from prefect.settings import PREFECT_API_DATABASE_CONNECTION_URL
+    from sqlalchemy import make_url
+
+    url = make_url(PREFECT_API_DATABASE_CONNECTION_URL.value())
+    if url.get_backend_name() != "sqlite" or (file := Path(str(url.database))).exists():
+        return
+    from prefect.server.database.configurations import AioSqliteConfiguration
+    from prefect.server.database.dependencies import provide_database_interface, temporary_database_config
+
+    from .files import replacing
+
+    with TemporaryDirectory() as folder, replacing(file) as whole:
+        draft = Path(folder, file.name)
+        with temporary_database_config(AioSqliteConfiguration(f"{url.drivername}:///{draft}")):
+            asyncio.run(provide_database_interface().create_db())
+        with closing(sqlite3.connect(draft)) as database:
+            database.execute("vacuum into ?", [str(whole)])  # one file, with what is still in the write-ahead log
+
+
+def _run_embedded(host: str) -> None:
+    """The parent waits for the port, so nothing slow is imported before it is printed."""
+    listener = socket.create_server((host, 0))
     port = listener.getsockname()[1]
-    os.environ["PREFECT_API_URL"] = f"http://{LOOPBACK}:{port}/api"
+    os.environ["PREFECT_API_URL"] = f"http://{host}:{port}/api"
     print(port, flush=True)
     serving, orphaned = threading.Event(), threading.Event()
 
@@ -59,4 +85,4 @@ def _run_embedded() -> None:
 
 
 if __name__ == "__main__":
-    _run_embedded()
+    _run_embedded(sys.argv[1])

@@ -13,7 +13,7 @@ import zarr
 from zarr.codecs import BloscCodec, Crc32cCodec
 
 from ..errors import InputError
-from .files import UNFINISHED
+from .files import UNFINISHED, check_format_version, require
 
 FORMAT_VERSION = 1
 
@@ -52,8 +52,7 @@ def write_region(path: Path, dataset: xr.Dataset, dim: str, start: int) -> None:
 
 def open_store(path: Path, kind: str | None = None) -> xr.Dataset:
     """Open a store lazily, without Dask. One that another program wrote has no kind, and is accepted."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the name and the current folder.")
+    require(path)
     try:
         dataset: xr.Dataset = xr.open_zarr(path, chunks=None, consolidated=False, decode_timedelta=False)
     except (OSError, ValueError, KeyError, TypeError):
@@ -61,8 +60,8 @@ def open_store(path: Path, kind: str | None = None) -> xr.Dataset:
     found = dataset.attrs.get("hotleg_kind")
     if kind and found and found != kind:
         raise InputError(f"{path} holds a {found}, but a {kind} is needed here.")
-    if found and dataset.attrs.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-        raise InputError(f"{path} was written by a newer hotleg. Upgrade to open it.")
+    if found:
+        check_format_version(path, dataset.attrs.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
     return dataset
 
 

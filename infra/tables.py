@@ -108,7 +108,7 @@ class Table:
 
         Those with an offset come back in UTC. Without `day_first`, the column must show which comes first.
         """
-        text = self.text(column).str.replace(r"\s+", " ", regex=True)
+        text = self.text(column).str.replace(r"\s\s+|[^\S ]", " ", regex=True)
         if text.str.fullmatch(ANY_NUMBER).sum() > (text != "").sum() / 2:
             return self._numbered_dates(column)
         sample = text[text.str.contains(r"\d")].head(100)
@@ -214,12 +214,16 @@ def _gather(rows: Rows, width: int, dtype: Any) -> tuple[pd.DataFrame, Mask]:
     """Pack the rows into columns a batch at a time, as Python's strings take ten times the file's size."""
     frames, overfull = [], []
     while batch := list(islice(rows, max(100, 500_000 // width))):
-        filled = {line: row for line, row in batch if any(str(cell).strip() for cell in row)}
-        overfull += [len(row) > width and any(str(cell).strip() for cell in row[width:]) for row in filled.values()]
+        filled = {line: row for line, row in batch if not _is_empty(row)}
+        overfull += [len(row) > width and not _is_empty(row[width:]) for row in filled.values()]
         cells = [row if len(row) == width else (row + [""] * width)[:width] for row in filled.values()]
         frames.append(pd.DataFrame(cells, index=list(filled), columns=range(width), dtype=dtype))
     frame = pd.concat(frames) if frames else pd.DataFrame(columns=range(width), dtype=dtype)
     return frame, np.array(overfull, dtype=bool)
+
+
+def _is_empty(cells: list[Any]) -> bool:
+    return not cells or not (str(cells[0]).strip() or "".join(map(str, cells)).strip())
 
 
 def _with_units_row(table: Table) -> Table:

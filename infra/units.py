@@ -107,16 +107,6 @@ def split_quantity(text: str) -> tuple[float, str | None]:
     return float(match[1]), match[2].strip("[]") or None
 
 
-def parse_quantity(text: str, to: str, *, difference: bool = False) -> float:
-    """A text such as "733 MW" in the unit `to`, which a bare number is taken to have.
-
-    >>> parse_quantity("2 min", "s")
-    120.0
-    """
-    value, unit = split_quantity(text)
-    return convert(value, unit or to, to, difference=difference)
-
-
 @cache
 def _registry() -> "pint.UnitRegistry[Any]":
     import pint  # a third of a second, which values in their default units need not pay

@@ -7,6 +7,3 @@ import typer
 
 Positions = Annotated[Path | None, typer.Option(help="A table of every body's name, x, y and perhaps z and radius.")]
 Unit = Annotated[str | None, typer.Option(help="K, degC or degF, for columns whose headers give no unit.")]
-DayFirst = Annotated[
-    bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2026.")
-]

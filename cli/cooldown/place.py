@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from ..output import Out, show
-from .log_options import DayFirst, Positions, Unit
+from ..long_commands import DayFirst, Out, long_command
+from .log_options import Positions, Unit
 
 app = typer.Typer()
 
 
 @app.command()
+@long_command
 def place(
     source: Annotated[
         Path, typer.Argument(help="A table of positions, or an example cooldown: a series store or a logger's file.")
@@ -21,7 +22,7 @@ def place(
     positions: Positions = None,
     unit: Unit = None,
     day_first: DayFirst = None,
-) -> None:
+) -> Path:
     """Choose where sensors go, and plot the expected error against their number."""
     from ...infra.sheets import is_quick_to_judge
     from ...learning.cooldown.placement import check_sensor_count
@@ -32,4 +33,4 @@ def place(
 
     from ...flows.cooldown.place import place
 
-    show(place(source, out, sensors, positions, unit, day_first))
+    return place(source, out, sensors, positions, unit, day_first)

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...errors import InputError
-from ..output import Out, show
+from ..long_commands import Out, long_command
 
 if TYPE_CHECKING:
     from ...infra.cameras.options import Overrides
 
 app = typer.Typer()
 
-Command = Callable[..., None]
+Command = Callable[..., Path]
 Recording = Annotated[
     Path, typer.Argument(help="FLIR .seq, .csq, .fff or JPEG, TIFF, NumPy, NetCDF, Zarr, or a folder of frames.")
 ]
@@ -46,13 +46,13 @@ def _calibration_options(helps: dict[str, str]) -> Callable[[Command], Command]:
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def gathering(**arguments: Any) -> None:
+        def gathering(**arguments: Any) -> Path:
             from ...infra.cameras.options import Overrides
             from ...infra.files import validating
 
             with validating("The options"):
                 calibration = Overrides(**{name: arguments.pop(name) for name in helps})
-            command(**arguments, calibration=calibration)
+            return command(**arguments, calibration=calibration)
 
         own = [item for item in inspect.signature(command).parameters.values() if item.name != "calibration"]
         added = [_option(name, text) for name, text in helps.items()]
@@ -71,6 +71,7 @@ def _option(name: str, text: str) -> inspect.Parameter:
 
 
 @app.command()
+@long_command
 def simulate(
     out: Out,
     rig: Annotated[str, typer.Argument(help="68-rods, 7-rods, pebbles or blocks.")] = "68-rods",
@@ -82,7 +83,7 @@ def simulate(
         list[str] | None, typer.Option("--set", help="Any setting of the rig or the camera, such as noise=3.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the packing, the contacts and the noise.")] = 0,
-) -> None:
+) -> Path:
     """Simulate a cooldown: the truth, a logger's tables and, for rods, a camera's stack."""
     from ...flows.cooldown.simulate import simulate
     from ...physics.cooldown.camera import Camera, camera_for, check_film
@@ -96,20 +97,22 @@ def simulate(
     chosen = rig_named(rig).but(**{name: changes.pop(name) for name in Rig.model_fields if name in changes})
     camera = camera_for(chosen).but(**changes)
     check_film(chosen, camera)
-    show(simulate(chosen, out, camera, seed))
+    return simulate(chosen, out, camera, seed)
 
 
 @app.command()
+@long_command
 @_calibration_options(_CORRECTING | _READING)
-def ingest(recording: Recording, out: Out, *, calibration: "Overrides") -> None:
+def ingest(recording: Recording, out: Out, *, calibration: "Overrides") -> Path:
     """Store a recording as a Zarr stack, with its raw counts and calibration. Options override what the file holds."""
     from ...flows.cooldown.ingest import ingest
 
     _check(recording, calibration, out)
-    show(ingest(recording, out, calibration))
+    return ingest(recording, out, calibration)
 
 
 @app.command()
+@long_command
 @_calibration_options(_READING)
 def calibrate(
     with_window: Annotated[Path, typer.Argument(help="A hot target, filmed through the window.")],
@@ -119,7 +122,7 @@ def calibrate(
     target_uncertainty: Annotated[float, typer.Option(help="How far the target may differ between them [K].")] = 1.0,
     *,
     calibration: "Overrides",
-) -> None:
+) -> Path:
     """Find a window's transmission, with its uncertainty."""
     from ...flows.cooldown.calibrate import calibrate
     from ...physics.cooldown.window import Doubts
@@ -128,10 +131,11 @@ def calibrate(
     doubts = Doubts().but(window_uncertainty=window_uncertainty, target_uncertainty=target_uncertainty)
     if not out.exists():
         open_pair(with_window, without_window, calibration)
-    show(calibrate(with_window, without_window, out, calibration, doubts))
+    return calibrate(with_window, without_window, out, calibration, doubts)
 
 
 @app.command()
+@long_command
 @_calibration_options(_CORRECTING | _READING)
 def run(
     recording: Recording,
@@ -140,7 +144,7 @@ def run(
     seed: Annotated[int, typer.Option(min=0, help="Chooses the rods that are held out for the scores.")] = 0,
     *,
     calibration: "Overrides",
-) -> None:
+) -> Path:
     """Go from a camera's file to the report: ingest, extract and predict. Options override what the file holds."""
     from ...flows.cooldown.run import run
     from ...infra.cooldown.rod_table import read_rods
@@ -148,7 +152,7 @@ def run(
     if rods:
         read_rods(rods)
     _check(recording, calibration, out)
-    show(run(recording, out, calibration, rods, seed))
+    return run(recording, out, calibration, rods, seed)
 
 
 def _check(recording: Path, calibration: "Overrides", out: Path) -> None:

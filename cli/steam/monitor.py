@@ -5,20 +5,19 @@ from typing import Annotated
 
 import typer
 
-from ..output import Out, show
+from ..long_commands import DayFirst, Out, long_command
 
 app = typer.Typer()
 
 
 @app.command()
+@long_command
 def monitor(
     log: Annotated[Path, typer.Argument(help="A historian's export, as CSV or Excel: times, and a column per tag.")],
     plant: Annotated[Path, typer.Option(help="A TOML file of the design, full-power conditions and instruments.")],
     out: Out,
-    day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="For dates such as 01/02/2026.")
-    ] = None,
-) -> None:
+    day_first: DayFirst = None,
+) -> Path:
     """Find the fouling trend, the steam pressure to expect at full power, and faulty instruments."""
     from ...infra.sheets import is_quick_to_judge
     from ...infra.steam.plant import load_plant
@@ -29,4 +28,4 @@ def monitor(
         read_plant_log(log, checked, day_first)
     from ...flows.steam.monitor import monitor
 
-    show(monitor(log, plant, out, day_first))
+    return monitor(log, plant, out, day_first)

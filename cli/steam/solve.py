@@ -65,7 +65,7 @@ def _import_pint_without_dask() -> None:
 def _solve_table(path: Path, out: Path | None, model: Path | None, branch: Branch, boiling: str | None) -> None:
     if out and out.suffix.lower() not in (".csv", ".xlsx", ".zarr"):
         raise InputError(f"--out {out} must end in .csv, .xlsx or .zarr.")
-    from ...infra.sheets import as_csv, write_new_table
+    from ...infra.exports import as_csv, write_new_table
     from ...infra.steam.cases import read_cases
     from ...infra.steam.solved_cases import solve_cases
     from ...physics.steam.boiling import boiling_law

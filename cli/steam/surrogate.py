@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ...learning.steam.recipes import RecipeName
-from ..output import Out, show
+from ..long_commands import Out, long_command
 
 app = typer.Typer()
 
@@ -17,28 +17,30 @@ Seed = Annotated[int | None, typer.Option(min=0, help="Replaces the study's seed
 
 
 @app.command()
+@long_command
 def scan(
     out: Out,
     study: StudyFile = None,
     cases: Annotated[int | None, typer.Option(min=1, help="How many. By default the study's, or 65536.")] = None,
     seed: Seed = None,
-) -> None:
+) -> Path:
     """Solve many cases over ranges of the inputs, into a Zarr store."""
     from ...infra.steam.study import load_study
 
     checked = load_study(study, cases=cases, seed=seed)
     from ...flows.steam.scan import scan
 
-    show(scan(checked, out))
+    return scan(checked, out)
 
 
 @app.command()
+@long_command
 def sensitivity(
     out: Out,
     study: StudyFile = None,
     samples: Annotated[int, typer.Option(min=64, max=2**18, help="For Sobol indices; a power of two.")] = 2**14,
     seed: Seed = None,
-) -> None:
+) -> Path:
     """Find which inputs move the unknowns: locally, and as Sobol indices."""
     from ...infra.steam.study import load_study
 
@@ -47,10 +49,11 @@ def sensitivity(
     checked = load_study(study, seed=seed)
     from ...flows.steam.sensitivity import sensitivity
 
-    show(sensitivity(checked, out, samples))
+    return sensitivity(checked, out, samples)
 
 
 @app.command()
+@long_command
 def train(
     cases: Annotated[Path, typer.Argument(help="A scan's store, or a CSV or Excel table of whole cases.")],
     out: Out,
@@ -59,11 +62,11 @@ def train(
         int | None, typer.Option(min=1, max=10**7, help="For each member. By default, to suit the number of cases.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="For the members' weights and batches.")] = 0,
-) -> None:
+) -> Path:
     """Train ten networks that give any solvable three quantities from the other eight."""
     from ...infra.steam.training_cases import check_training_cases
 
     check_training_cases(cases)
     from ...flows.steam.train import train
 
-    show(train(cases, out, recipe, steps, seed))
+    return train(cases, out, recipe, steps, seed)

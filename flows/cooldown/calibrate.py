@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from ...infra.cameras.options import AS_STORED, Overrides
-from ...infra.report import Report
 from ...physics.cooldown.window import USUAL_DOUBTS, Doubts
 from ...tasks.cooldown.calibrate import calibrate_window
 from ..steps import on_cluster, publish
@@ -19,5 +18,4 @@ def calibrate(
     doubts: Doubts = USUAL_DOUBTS,
 ) -> None:
     """Compare the two sets of images in radiance, for the window's correction factor (cooldown paper, Section 2)."""
-    report = on_cluster("Comparing", calibrate_window, with_window, without_window, calibration, doubts, out)
-    publish(Report.model_validate(report), out)
+    publish(on_cluster("Comparing", calibrate_window, with_window, without_window, calibration, doubts, out), out)

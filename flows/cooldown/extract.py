@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ...infra.report import Report
 from ...tasks.cooldown.extract import find_rods, measure_rods, write_series
 from ..steps import fan_out, on_cluster, publish, scratch
 from ..workflow import workflow
@@ -16,5 +15,4 @@ def extract_rods(stack: Path, out: Path, rods: Path | None = None) -> None:
     """
     runs = on_cluster("Finding the rods", find_rods, stack, rods, scratch())
     fan_out("Measuring the rods", measure_rods, runs, stack, scratch())
-    report = on_cluster("Writing the series", write_series, runs, scratch(), out, rods is not None)
-    publish(Report.model_validate(report), out)
+    publish(on_cluster("Writing the series", write_series, runs, scratch(), out, rods is not None), out)

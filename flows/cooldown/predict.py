@@ -3,9 +3,8 @@
 from itertools import product
 from pathlib import Path
 
-from ...infra.report import Report
 from ...learning.cooldown.scoring import SVR, TUNED_SVR, methods
-from ...learning.cooldown.svr import SIXTY_EIGHT_RODS, SVRParameters
+from ...learning.cooldown.svr import SIXTY_EIGHT_RODS
 from ...learning.cooldown.svr_tuning import best_of, candidate_kernels
 from ...tasks.cooldown import predict as tasks
 from ..steps import fan_out, on_cluster, publish, scratch
@@ -31,11 +30,9 @@ def predict(
 
     svrs = {SVR: SIXTY_EIGHT_RODS}
     if tune_svr:
-        verdicts = fan_out("Tuning the SVR", tasks.try_kernel, candidate_kernels(), work)
-        _, svrs[TUNED_SVR] = best_of([(error, SVRParameters(**found)) for error, found in verdicts])
+        _, svrs[TUNED_SVR] = best_of(fan_out("Tuning the SVR", tasks.try_kernel, candidate_kernels(), work))
         on_cluster("Predicting by the SVR", tasks.fill_in_by_svr, svrs[TUNED_SVR], work, out)
 
     rounds = list(product(methods(svrs), range(folds)))
     outcomes = dict(zip(rounds, fan_out("Scoring", tasks.try_method, rounds, svrs, causal, work), strict=True))
-    report = on_cluster("Reporting", tasks.describe, outcomes, svrs, causal, work, out)
-    publish(Report.model_validate(report), out)
+    publish(on_cluster("Reporting", tasks.describe, outcomes, svrs, causal, work, out), out)

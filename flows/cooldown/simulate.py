@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ...infra.report import Report
 from ...physics.cooldown.camera import Camera, camera_for, check_film
 from ...physics.cooldown.rigs import Rig, rig_named
 from ...tasks.cooldown.simulate import cool_down, describe, film_frames, lay_out_film, write_log
@@ -21,4 +20,4 @@ def simulate(rig: Rig | str, out: Path, camera: Camera | None = None, seed: int 
     if rig.bodies == "rods":
         runs = on_cluster("Laying out the film", lay_out_film, camera, out)
         fan_out("Filming", film_frames, runs, camera, seed, out)
-    publish(Report.model_validate(on_cluster("Reporting", describe, rig, seed, out)), out)
+    publish(on_cluster("Reporting", describe, rig, seed, out), out)

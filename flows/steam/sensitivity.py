@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...infra.sheets import write_table
+from ...infra.exports import write_table
 from ...infra.steam.sensitivity_report import sensitivity_report, sobol_table
 from ...infra.steam.study import Study
 from ...infra.stores import open_store

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...errors import InputError
 from ...physics.arrays import Array, Integers, Mask
+from ...physics.cooldown.stacks import MAX_PIXELS
 
-MAX_PIXELS = 4096 * 4096
 MAX_FRAMES = 10_000_000
 GLIMPSE = 512  # bytes of each frame that are compared to find repeats
 

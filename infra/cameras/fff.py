@@ -9,7 +9,8 @@ from zlib import crc32
 import imagecodecs
 import numpy as np
 
-from .clips import GLIMPSE, MAX_PIXELS, DamagedFrame, Readings
+from ...physics.cooldown.stacks import MAX_PIXELS
+from .clips import GLIMPSE, DamagedFrame, Readings
 
 # The version, from 100 to 199, also gives the byte order.
 _SIGNATURE = re.compile(rb"FFF\0.{16}(?:(?P<little>[\x64-\xc7]\0\0\0)|\0\0\0[\x64-\xc7])", re.DOTALL)

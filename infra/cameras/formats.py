@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...errors import InputError
+from ..files import require
 from .arrays import open_npy
 from .clips import Clip, join, no_temperatures
 from .flir import open_jpeg, open_sequence
@@ -27,8 +28,7 @@ READERS: dict[str, Callable[[Path], Clip]] = {
 
 
 def open_clip(path: Path) -> Clip:
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the name and the current folder.")
+    require(path)
     if is_zarr(path):
         return open_zarr(path)
     if path.is_dir():

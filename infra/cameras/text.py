@@ -11,8 +11,9 @@ import numpy as np
 
 from ...errors import InputError
 from ...physics.arrays import Array, Integers
+from ...physics.cooldown.stacks import MAX_PIXELS
 from ..sheets import read_text
-from .clips import MAX_PIXELS, Clip, DamagedFrame, Readings, check_size, no_temperatures
+from .clips import Clip, DamagedFrame, Readings, check_size, no_temperatures
 from .units import stated_scale
 
 MAX_BYTES = 16 * MAX_PIXELS

@@ -14,6 +14,7 @@ import xarray as xr
 from ...errors import InputError
 from ...physics.arrays import Array
 from ...physics.cooldown.series import check_size, checked_series
+from ..files import require
 from ..sheets import WORKBOOKS
 from ..stores import open_store
 from ..tables import Column, Table, read_table
@@ -34,8 +35,7 @@ def load_series(
     path: Path, positions: Path | None = None, *, unit: str | None = None, day_first: bool | None = None
 ) -> xr.Dataset:
     """A checked series. `unit` is that of a logger's temperatures where their headers give none."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the name and the current folder.")
+    require(path)
     if path.is_dir():
         if positions:
             raise InputError(f"{path} is a store, which holds its own positions. Leave out --positions.")

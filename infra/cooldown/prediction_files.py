@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from ...physics.cooldown.series import labels
-from ..sheets import write_table
+from ..exports import write_table
 from ..stores import write_dataset
 
 MAX_CELLS = 2_000_000  # past this no spreadsheet is of use, and the store serves alone

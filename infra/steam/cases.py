@@ -126,9 +126,8 @@ def _field(table: Table, column: Column, header: str, typed: Typed, faults: dict
 
 
 def _add_deviations(cases: Cases, table: Table, column: Column, header: str, name: str) -> None:
-    if not (
-        owner := next((each for each in cases.fields.values() if place_of(each.typed.name) == place_of(name)), None)
-    ):
+    owner = next((each for each in cases.fields.values() if place_of(each.typed.name) == place_of(name)), None)
+    if not owner:
         raise InputError(f"{table.path} has '{header}', but no column for {name} itself. Add one, even if blank.")
     numbers, blank = table.numbers(column), table.is_blank(column)
     for row in np.flatnonzero(~(numbers >= 0) & ~blank).tolist():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 import xarray as xr
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
 from ...errors import InputError
 from ...learning.steam.ensemble import Ensemble
@@ -18,7 +18,7 @@ from ...learning.steam.surrogate import Scope, Surrogate
 from ...physics.arrays import Array
 from ...physics.steam.answers import Branch
 from ...physics.steam.quantities import QUANTITIES
-from ..files import checksum, replacing, validating
+from ..files import checksum, load_versioned_json, replacing
 from .calls import in_default_units, warn_of_slips
 
 FORMAT_VERSION = 1
@@ -47,13 +47,6 @@ class Card(BaseModel):
     score: Score  # on held-out cases
     weights_checksum: str = ""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _is_not_newer(cls, keys: Any) -> Any:
-        if isinstance(keys, dict) and keys.get("format_version", 1) not in range(FORMAT_VERSION + 1):
-            raise ValueError("it was written by a newer hotleg; upgrade to use it")
-        return keys
-
 
 class LoadedEnsemble(Surrogate):
     def predict(self, *, branch: Branch = "high", boiling: str | None = None, **known: Any) -> xr.Dataset:
@@ -79,8 +72,7 @@ def read_card(folder: Path) -> Card:
     file = folder / CARD
     if not file.is_file():
         raise InputError(f"{folder} holds no trained ensemble: it has no {CARD}. Give the --out of `hotleg sg train`.")
-    with validating(f"{file} cannot be read"):
-        return Card.model_validate_json(file.read_bytes())
+    return load_versioned_json(file, Card, FORMAT_VERSION)
 
 
 def save_ensemble(folder: Path, ensemble: Ensemble, card: Card) -> None:

@@ -12,7 +12,7 @@ from ...learning.steam.recipes import RECIPES
 from ...physics.steam.quantities import FORWARD
 from ..report import Grid, Report, Section
 from .paper_plots import Outcomes, error_histograms, neurons_against_sampling, training_ratio
-from .scan_report import with_unit
+from .typed import with_unit
 
 _QUICK = "Quick mode trains for a moment only, to exercise the code: its learners' errors and verdicts mean nothing. "
 _CHOICES = (
@@ -36,13 +36,14 @@ def paper_report(check: ModelCheck, outcomes: Outcomes, quick: bool) -> Report:
         [(claim, found, "yes" if holds else "no") for claim, found, holds in claims],
         columns=["the paper says", "hotleg finds", "reproduced"],
     )
+    conclusion = (
+        f"{sum(holds for *_, holds in claims)} of the paper's {len(claims)} findings reproduce. Its ensemble has a "
+        f"mean error of {by_row:.1f}% with its own split by row, and {by_case:.1f}% split by case, where it reports "
+        f"{published.ENSEMBLE_MEAN:.1f}%."
+    )
     return Report(
         title="The steam generator paper, reproduced",
-        conclusion=_QUICK
-        * quick
-        + f"{sum(holds for *_, holds in claims)} of the paper's {len(claims)} findings reproduce. Its ensemble has a "
-        f"mean error of {by_row:.1f}% with its own split by row, and {by_case:.1f}% split by case, where it reports "
-        f"{published.ENSEMBLE_MEAN:.1f}%.",
+        conclusion=_QUICK + conclusion if quick else conclusion,
         figures={
             "The paper's ensemble, as printed": f"{published.ENSEMBLE_MEAN:.2f}%",
             "Rebuilt, split by row": f"{by_row:.2f}%",

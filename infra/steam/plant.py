@@ -62,8 +62,6 @@ class Plant:
 
 
 def load_plant(path: Path) -> Plant:
-    if not path.is_file():
-        raise InputError(f"The plant file {path} does not exist. Check the name and the current folder.")
     file = load_toml(path, _File)
     try:
         return _checked(file)

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from ...physics.steam.quantities import QUANTITIES, TABLE_2_RANGES, Status
+from ...physics.steam.quantities import TABLE_2_RANGES, Status
 from ..plots import VERMILION, new_figure
 from ..report import Grid, Plot, Report, Section
 from .scans import Tally
 from .study import Study
+from .typed import with_unit
 
 _DESIGNS = {"sobol": "Sobol points", "latin-hypercube": "a Latin hypercube", "grid": "a grid"}
 
@@ -46,10 +47,6 @@ def study_table(study: Study) -> Grid:
     frame = pd.DataFrame(rows, columns=["quantity", "lowest", "highest", "from"])
     frame["quantity"] = frame["quantity"].map(with_unit)
     return Grid.of(frame, f"Solved for {', '.join(study.unknown)}, with the {study.boiling} boiling law.")
-
-
-def with_unit(name: str) -> str:
-    return name if (unit := QUANTITIES[name].unit) == "1" else f"{name} [{unit}]"
 
 
 def _where_rejected(study: Study, tally: Tally) -> Plot:

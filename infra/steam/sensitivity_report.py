@@ -6,8 +6,9 @@ import xarray as xr
 
 from ..plots import new_figure
 from ..report import Grid, Plot, Report, Section
-from .scan_report import study_table, with_unit
+from .scan_report import study_table
 from .study import Study
+from .typed import with_unit
 
 
 def sensitivity_report(study: Study, found: xr.Dataset) -> Report:

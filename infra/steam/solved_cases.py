@@ -15,8 +15,9 @@ from ...physics.arrays import Array, Integers, Mask
 from ...physics.steam.answers import Branch, question, state_of
 from ...physics.steam.labels import Layout
 from ...physics.steam.quantities import MASS_FLOW, NAMES, OPTIONAL, QUANTITIES, Status, place_of, status_attributes
+from ..exports import rounded
 from .cases import Cases, Field
-from .typed import Typed, why_impossible
+from .typed import Typed, why_impossible, with_unit
 
 Answerer = Callable[..., xr.Dataset]
 """`solve`, or an ensemble's `predict`."""
@@ -39,7 +40,7 @@ class SolvedCases:
         frame, fields = self.cases.cells.copy(), self.cases.fields
         for name in [*fields, *(name for name in NAMES if name in self.results and name not in fields)]:
             typed = fields[name].typed if name in fields else Typed(name)
-            header = fields[name].header if name in fields else _header(name, typed.unit)
+            header = fields[name].header if name in fields else with_unit(name, typed.unit)
             frame[header] = _filled(frame.get(header), typed.from_default(self._values(name)))
         ours = "hotleg_" if {"status", "reason"} & {str(header).lower() for header in frame} else ""
         frame[f"{ours}status"], frame[f"{ours}reason"] = self.status, self.reasons
@@ -60,7 +61,7 @@ class SolvedCases:
             per_unit = typed.deviation(np.array(1.0), column.deviations_unit, self._values(name))
             frame[column.deviations_header] = _filled(frame[column.deviations_header], values / per_unit)
         else:
-            frame[_header(f"{name}_{part}", typed.unit)] = typed.from_default(values, difference=part != "second")
+            frame[with_unit(f"{name}_{part}", typed.unit)] = typed.from_default(values, difference=part != "second")
 
     def as_dataset(self) -> xr.Dataset:
         """Like the result of `solve`, with the other columns as further variables."""
@@ -202,15 +203,11 @@ def _explain(solved: SolvedCases) -> None:
         solved.status[row], solved.reasons[row] = Status.BAD_INPUT, fault
 
 
-def _header(name: str, unit: str) -> str:
-    return name if unit == "1" else f"{name} [{unit}]"
-
-
 def _filled(cells: "pd.Series[Any] | None", values: Array) -> Any:
     """The numbers, and any text that was no number as it was typed."""
     if cells is None or not (unread := np.isnan(values) & (cells.astype(str).str.strip() != "") & cells.notna()).any():
         return values
-    return cells.astype(object).where(unread, [float(f"{value:.12g}") for value in values])
+    return cells.astype(object).where(unread, rounded(values))
 
 
 def _storable(cells: "pd.Series[Any]") -> Any:

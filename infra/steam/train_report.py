@@ -8,7 +8,7 @@ from ...physics.steam.closure import SOFT
 from ..plots import BLUE, GREY, VERMILION, new_figure
 from ..report import Grid, Plot, Report, Section
 from .models import Card
-from .scan_report import with_unit
+from .typed import with_unit
 
 _SOFT_NOTE = (
     "In a soft triple, steam pressure must come from the steam balance, where it barely matters, and two solutions "

@@ -69,6 +69,12 @@ def quantity_named(text: str) -> str:
     raise InputError(f"There is no quantity called '{text:.60}'. {hint}")
 
 
+def with_unit(name: str, unit: str | None = None) -> str:
+    """A column's header, by default with the unit of the quantity of that name."""
+    unit = unit or QUANTITIES[name].unit
+    return name if unit == "1" else f"{name} [{unit}]"
+
+
 @dataclass(frozen=True)
 class Typed:
     """A quantity, and the unit that was typed for it, if any."""

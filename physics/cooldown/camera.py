@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 
 from ...errors import InputError
 from ..arrays import Array
-from .rigs import Adjustable, Rig
+from .adjustable import Adjustable
+from .rigs import Rig
 
 MAX_FILM = 2e10  # pixels: five full recordings
 WALL_WIDTH = 0.09  # the tube's thickness over its inner radius

@@ -30,7 +30,7 @@ def noise_level(frame: Array) -> float:
     return float(max(_DEVIATIONS_PER_MAD * np.median(roughness[warm]), quietest))
 
 
-def stuck_pixels(frames: Array) -> Mask:
+def constant_pixels(frames: Array) -> Mask:
     """Pixels that read the same in all these frames, if there are frames enough to tell and such pixels are rare."""
     stuck = np.logical_and.reduce([frame == frames[0] for frame in frames])
     return np.asarray(stuck & (len(frames) >= 4 and stuck.mean() < 0.03))

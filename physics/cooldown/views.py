@@ -7,7 +7,7 @@ import numpy as np
 from ...errors import InputError
 from ..arrays import Array, Integers, Mask
 from .circles import orientations
-from .frames import moved, noise_level, repaired, stuck_pixels
+from .frames import constant_pixels, moved, noise_level, repaired
 from .tracking import Landmarks
 
 VIEWS = 12
@@ -42,7 +42,7 @@ def align(frames: Array, numbers: Integers) -> Views:
         raise InputError("The frames are blank or fully masked, so they show no rods. Check the recording's range.")
     noise = float(np.nanmedian(noises))
     frames = frames[np.isfinite(noises)]
-    stuck = stuck_pixels(frames)
+    stuck = constant_pixels(frames)
     pictures = [repaired(np.where(stuck, np.nan, frame), noise) for frame in frames]
     _fill_saturated(pictures)
     richest = [max(pictures, key=lambda picture: _detail(picture, noise))]

@@ -8,8 +8,8 @@ from scipy.ndimage import binary_erosion, uniform_filter
 
 from ...errors import InputError
 from ..arrays import Array, Mask
+from .adjustable import Adjustable
 from .radiometry import Band, Planck
-from .rigs import Adjustable
 
 MIN_CONTRAST = 3.0  # K between the target and the window
 PARTS = 8  # of the target, and of the recording, whose scatter gives the uncertainty

@@ -10,6 +10,7 @@ from ...infra.cameras.options import Overrides
 from ...infra.cameras.video import Video
 from ...infra.cooldown.window_report import window_report
 from ...infra.files import replacing
+from ...infra.report import Report
 from ...physics.arrays import Array
 from ...physics.cooldown.radiometry import COLDEST, HOTTEST
 from ...physics.cooldown.window import Doubts, fit_window
@@ -32,7 +33,7 @@ def open_pair(with_window: Path, without_window: Path, overrides: Overrides) -> 
 
 def calibrate_window(
     with_window: Path, without_window: Path, overrides: Overrides, doubts: Doubts, out: Path
-) -> dict[str, object]:
+) -> Report:
     """Write the transmission, and return the report."""
     through, bare = open_pair(with_window, without_window, overrides)
     dimmed, full = _paired_frames(through, bare)
@@ -47,7 +48,7 @@ def calibrate_window(
     }
     with replacing(out / RESULT) as temporary:
         temporary.write_text(json.dumps(result, indent=1), encoding="utf-8")
-    return window_report(fit, window_temperature, full[0]).model_dump()
+    return window_report(fit, window_temperature, full[0])
 
 
 def _paired_frames(through: Video, bare: Video) -> tuple[Array, Array]:

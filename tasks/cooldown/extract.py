@@ -7,9 +7,10 @@ import xarray as xr
 from ...infra.cameras import read_video
 from ...infra.cooldown.rod_report import overlay, rod_report
 from ...infra.cooldown.rod_table import read_rods, rod_table
+from ...infra.exports import write_table
 from ...infra.files import replacing
 from ...infra.plots import as_png
-from ...infra.sheets import write_table
+from ...infra.report import Report
 from ...infra.stores import open_store, write_dataset
 from ...physics.cooldown.extraction import assemble, measure
 from ...physics.cooldown.stacks import checked_stack, spans
@@ -32,7 +33,7 @@ def measure_rods(span: tuple[int, int], stack: Path, work: Path) -> None:
     write_dataset(_part(work, span), measured, kind="part of a series")
 
 
-def write_series(runs: list[tuple[int, int]], work: Path, out: Path, given: bool) -> dict[str, object]:
+def write_series(runs: list[tuple[int, int]], work: Path, out: Path, given: bool) -> Report:
     """Join the parts into the series, write the table and the overlay beside it, and return the report."""
     plan = open_store(work / _PLAN).load()
     series = assemble(plan, xr.concat([open_store(_part(work, span)).load() for span in runs], "time"))
@@ -41,7 +42,7 @@ def write_series(runs: list[tuple[int, int]], work: Path, out: Path, given: bool
     picture = as_png(overlay(series, plan))
     with replacing(out / OVERLAY) as temporary:
         temporary.write_bytes(picture)
-    return rod_report(series, plan, picture, given=given).model_dump()
+    return rod_report(series, plan, picture, given=given)
 
 
 def _part(work: Path, span: tuple[int, int]) -> Path:

@@ -12,6 +12,7 @@ from ...infra.cameras.options import Overrides
 from ...infra.cameras.video import Video
 from ...infra.cooldown.recording_report import recording_report
 from ...infra.cooldown.stacks import chunk_frames, create_stack
+from ...infra.report import Report
 from ...infra.stores import open_store, write_region
 from ...physics.arrays import Array
 
@@ -46,11 +47,11 @@ def convert(span: tuple[int, int], recording: Path, overrides: Overrides, store:
     return dict(zip(TALLY_UNITS, np.array(rows).T.tolist(), strict=True))
 
 
-def describe(tallies: list[Tally], store: Path) -> dict[str, object]:
+def describe(tallies: list[Tally], store: Path) -> Report:
     """Store the tallies, and return the report."""
     joined = {name: ("time", np.concatenate([tally[name] for tally in tallies])) for name in TALLY_UNITS}
     write_region(store, xr.Dataset(joined), "time", 0)
-    return recording_report(open_store(store, STACK)).model_dump()
+    return recording_report(open_store(store, STACK))
 
 
 def _tally(reading: Readings, frame: Array, ceiling: float) -> list[float]:

@@ -1,7 +1,6 @@
 """The units of work of a placement. They hand on stores in the folder `work`."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -9,7 +8,8 @@ import xarray as xr
 from ...infra.cooldown.loggers import load_series
 from ...infra.cooldown.placement_report import Check, placement_report, sensor_table
 from ...infra.cooldown.position_tables import read_positions
-from ...infra.sheets import write_table
+from ...infra.exports import write_table
+from ...infra.report import Report
 from ...infra.stores import open_store, write_dataset
 from ...learning.cooldown.placement import place_sensors, trial_of
 from ...learning.cooldown.scoring import DEFAULT, SVR, attempt
@@ -46,7 +46,7 @@ def choose(
     return [(DEFAULT, count, 0) for count in sorted(counts)] + [(SVR, bodies // 2, seed) for seed in draws]
 
 
-def check(plan: tuple[str, int, int], work: Path, out: Path) -> float:
+def check(plan: tuple[str, int, int], work: Path, out: Path) -> Check:
     """The mean error [K] on the example's other bodies: by default from placed sensors, by the SVR from random ones."""
     method, count, seed = plan
     assembly = open_store(work / "assembly.zarr").load()
@@ -54,9 +54,9 @@ def check(plan: tuple[str, int, int], work: Path, out: Path) -> float:
     order = placed if method == DEFAULT else np.random.default_rng(seed).permutation(assembly.sizes["rod"])
     trial = trial_of(assembly, order[:count])
     errors = attempt(trial, 0, method, {SVR: SIXTY_EIGHT_RODS})[0] - trial["temperature"].values[hidden(trial, 0)]
-    return float(np.abs(errors).mean()) if errors.size else np.nan
+    return Check(method, count, float(np.abs(errors).mean()) if errors.size else np.nan)
 
 
-def describe(checks: list[Check], work: Path, out: Path) -> dict[str, Any]:
+def describe(checks: list[Check], work: Path, out: Path) -> Report:
     assembly = complete_geometry(open_store(work / "assembly.zarr").load())
-    return placement_report(assembly, open_store(out / "placement.zarr").load(), checks).model_dump()
+    return placement_report(assembly, open_store(out / "placement.zarr").load(), checks)

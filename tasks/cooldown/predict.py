@@ -13,11 +13,12 @@ from ...infra.cooldown.loggers import load_series
 from ...infra.cooldown.prediction_files import write_prediction, write_scores
 from ...infra.cooldown.prediction_report import prediction_report
 from ...infra.files import replacing
+from ...infra.report import Report
 from ...infra.stores import open_store, write_dataset
 from ...learning.cooldown.reconstruction import reconstruct
 from ...learning.cooldown.scoring import attempt, scores, with_attempts
 from ...learning.cooldown.svr import SVRParameters
-from ...learning.cooldown.svr_tuning import best_cap, tuning_trial
+from ...learning.cooldown.svr_tuning import Verdict, best_cap, tuning_trial
 from ...learning.cooldown.trials import fold_count, plan_trial, visible
 from ...physics.cooldown.contacts import complete_geometry
 
@@ -43,10 +44,9 @@ def hold_out(seed: int, work: Path, out: Path) -> int:
     return fold_count(trial)
 
 
-def try_kernel(parameters: SVRParameters, work: Path) -> tuple[float, dict[str, float]]:
+def try_kernel(parameters: SVRParameters, work: Path) -> Verdict:
     """The best error [K] with this diffusion kernel and its parameters, found without the first round's readings."""
-    error, best = best_cap(tuning_trial(_with_geometry(visible(_open(work, "trial"), 0), work)), parameters)
-    return error, asdict(best)
+    return best_cap(tuning_trial(_with_geometry(visible(_open(work, "trial"), 0), work)), parameters)
 
 
 def fill_in_by_svr(parameters: SVRParameters, work: Path, out: Path) -> None:
@@ -69,7 +69,7 @@ def try_method(round_: Round, svrs: Mapping[str, SVRParameters], causal: bool, w
 
 def describe(
     outcomes: Mapping[Round, str | None], svrs: Mapping[str, SVRParameters], causal: bool, work: Path, out: Path
-) -> dict[str, Any]:
+) -> Report:
     """Write the scores, and return the report."""
     refusals = {method: reason for (method, _), reason in outcomes.items() if reason}
     attempts: dict[str, list[Any]] = {}
@@ -79,7 +79,7 @@ def describe(
     scored = with_attempts(_with_geometry(_open(work, "trial"), work), attempts)
     write_scores(scores(scored), out)
     readings, prediction = _with_geometry(_healthy(work, out), work), open_store(out / "prediction.zarr")
-    return prediction_report(readings, prediction, scored, svrs, refusals, causal=causal).model_dump()
+    return prediction_report(readings, prediction, scored, svrs, refusals, causal=causal)
 
 
 def _open(work: Path, name: str) -> xr.Dataset:

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from ...infra.cooldown.paper_report import SEVEN, SIXTY_EIGHT, paper_report
+from ...infra.report import Report
 from ...infra.stores import open_store, write_dataset
 from ...learning.cooldown.scoring import SVR, attempt, methods, with_attempts
 from ...learning.cooldown.svr import SEVEN_RODS, SIXTY_EIGHT_RODS
@@ -39,11 +39,11 @@ def rerun(experiment: Experiment, work: Path) -> None:
     write_dataset(_path(experiment, work), scored, kind="trial")
 
 
-def describe(experiments: list[Experiment], work: Path) -> dict[str, Any]:
+def describe(experiments: list[Experiment], work: Path) -> Report:
     runs: dict[str, list[xr.Dataset]] = {}
     for experiment in experiments:
         runs.setdefault(experiment[0], []).append(open_store(_path(experiment, work)).load())
-    return paper_report(runs, _TABLE_2).model_dump()
+    return paper_report(runs, _TABLE_2)
 
 
 def _one_of_seven(series: xr.Dataset, seed: int) -> xr.Dataset:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ...infra.cooldown.simulation_report import simulation_report
 from ...infra.cooldown.stacks import chunk_frames, create_stack
-from ...infra.sheets import write_table
+from ...infra.exports import write_table
+from ...infra.report import Report
 from ...infra.stores import open_store, write_dataset, write_region
 from ...physics.cooldown.camera import Camera, film, in_pixels
 from ...physics.cooldown.rigs import Rig
@@ -53,7 +54,7 @@ def film_frames(span: tuple[int, int], camera: Camera, seed: int, out: Path) -> 
         write_region(out / STACK, film(truth, camera, slice(start, min(start + step, span[1])), seed), "time", start)
 
 
-def describe(rig: Rig, seed: int, out: Path) -> dict[str, object]:
+def describe(rig: Rig, seed: int, out: Path) -> Report:
     truth = open_store(out / TRUTH).load()
     stack = open_store(out / STACK) if rig.bodies == "rods" else None
-    return simulation_report(rig, truth, logged(truth, rig.logged_bodies, seed), stack).model_dump()
+    return simulation_report(rig, truth, logged(truth, rig.logged_bodies, seed), stack)

@@ -1,14 +1,15 @@
 """The monitor's units of work. They hand rows on as Parquet files."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 
 from ...errors import InputError
+from ...infra.exports import write_table
 from ...infra.files import replacing
-from ...infra.sheets import write_table
+from ...infra.report import Report
 from ...infra.steam.history import PERIODS, History
 from ...infra.steam.monitor_report import monitor_report
 from ...infra.steam.plant import load_plant
@@ -21,8 +22,15 @@ CHUNK = 2**17  # rows, and then on to the end of a period
 _DEVIATION = "deviation of "
 
 
-def split_log(log: Path, plant: Path, day_first: bool | None, folder: Path) -> dict[str, Any]:
-    """Read the log into chunks of whole periods. The answer has their number, the period, and notes on the reading."""
+class SplitLog(BaseModel):
+    chunks: int
+    period: str
+    notes: list[str]  # on what was left out in reading
+    gaps: dict[str, int]  # rows with no number, by instrument
+
+
+def split_log(log: Path, plant: Path, day_first: bool | None, folder: Path) -> SplitLog:
+    """Read the log into chunks of whole periods."""
     settings = load_plant(plant)
     read = read_plant_log(log, settings, day_first)
     period = settings.period or _suitable_period(read.times)
@@ -42,7 +50,7 @@ def split_log(log: Path, plant: Path, day_first: bool | None, folder: Path) -> d
     if repeated := len(rows) - len(unique):
         notes.append(f"{repeated:,} rows were left out as exact repeats.")
     gaps = {name: int(unique[name].isna().sum()) for name in read.readings}
-    return {"chunks": len(starts), "period": period, "notes": notes, "gaps": gaps}
+    return SplitLog(chunks=len(starts), period=period, notes=notes, gaps=gaps)
 
 
 def _suitable_period(times: np.ndarray) -> str:
@@ -69,15 +77,15 @@ def reconcile_chunk(index: int, plant: Path, folder: Path) -> None:
     _write(assessed.assign(time=rows["time"], period=rows["period"]), folder / f"rows-{index}.parquet")
 
 
-def summarise(split: dict[str, Any], plant: Path, folder: Path, out: Path) -> dict[str, Any]:
+def summarise(split: SplitLog, plant: Path, folder: Path, out: Path) -> Report:
     """Write the trend and the rows. The answer is the report."""
-    chunks = [pd.read_parquet(folder / f"rows-{index}.parquet") for index in range(split["chunks"])]
-    history = History.of(load_plant(plant), pd.concat(chunks, ignore_index=True), split["period"])
+    chunks = [pd.read_parquet(folder / f"rows-{index}.parquet") for index in range(split.chunks)]
+    history = History.of(load_plant(plant), pd.concat(chunks, ignore_index=True), split.period)
     if history.trend.empty:
         raise InputError(f"No row of the log gives a fouling. {history.why_nothing()}")
     write_table(history.trend_table(), out / "trend.csv")
     write_table(history.rows_table(), out / "rows.csv")
-    return monitor_report(history, split["gaps"], split["notes"]).model_dump()
+    return monitor_report(history, split.gaps, split.notes)
 
 
 def _write(rows: pd.DataFrame, path: Path) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...infra.steam.paper_report import ModelCheck
 from ...infra.steam.study import Study
 from ...learning.steam import published
 from ...learning.steam.encoding import ZeroMasking
@@ -22,23 +23,23 @@ _QUICK_SHARE = 0.02  # of the steps, trees and landmarks
 _LANDMARKS = 1500
 
 
-def check_model() -> dict[str, Any]:
+def check_model() -> ModelCheck:
     """Table 1, with its wall resistance and with Table 2's conductivity, and each grid's count of valid cases."""
     unit: dict[str, Any] = {name: QUANTITIES[name].nominal for name in TABLE_2_RANGES}
     outer, bore = unit["tube_diameter"], unit["tube_diameter"] - 2 * unit["tube_wall"]
     implied = 0.5e-3 * outer * np.log(outer / bore) / published.TABLE_1_WALL_RESISTANCE
     both = solve(**unit, tube_conductivity=[implied, QUANTITIES["tube_conductivity"].nominal])
-    return {
-        "table_1": {name: both[name].values.tolist() for name in (*FORWARD, "tube_conductivity")},
-        "valid": {grid: (len(_valid_cases(grid)), Study(design=grid).size) for grid in GRIDS},
-    }
+    return ModelCheck(
+        table_1={name: both[name].values.tolist() for name in (*FORWARD, "tube_conductivity")},
+        valid={grid: (len(_valid_cases(grid)), Study(design=grid).size) for grid in GRIDS},
+    )
 
 
-def run_experiment(experiment: Experiment, quick: bool) -> dict[str, Any]:
+def run_experiment(experiment: Experiment, quick: bool) -> Outcome:
     train, test = experiment.train_and_test(_valid_cases(experiment.grid))
     learn = _baseline if experiment.learner in ("LSSVR", "TreeBagger") else _networks
     members = learn(experiment, train, test, quick)
-    return Outcome.of(members, screened_mean(members, len(members)), test, experiment.masks).model_dump()
+    return Outcome.of(members, screened_mean(members, len(members)), test, experiment.masks)
 
 
 @cache

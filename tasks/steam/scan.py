@@ -1,7 +1,6 @@
 """Units of work of a scan."""
 
 from pathlib import Path
-from typing import Any
 
 import xarray as xr
 
@@ -16,12 +15,12 @@ def lay_out_store(study: Study, store: Path) -> None:
     create_scan_store(store, study, _solve(study, study.unit_points(0)[:, :1]))
 
 
-def solve_chunk(index: int, study: Study, store: Path) -> dict[str, Any]:
+def solve_chunk(index: int, study: Study, store: Path) -> Tally:
     """Make, solve and store one chunk of the design. A case that fails keeps its row and its reason."""
     points = study.unit_points(index)
     cases = _solve(study, points)
     write_region(store, cases, "case", index * CHUNK)
-    return Tally.of(study, points, cases["status"].values).model_dump()
+    return Tally.of(study, points, cases["status"].values)
 
 
 def _solve(study: Study, unit_points: Array) -> xr.Dataset:

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
@@ -12,7 +11,7 @@ from ...infra.steam.training_cases import read_training_cases
 from ...learning.steam.ensemble import Domain, Ensemble
 from ...learning.steam.masking import Split, split_by_case
 from ...learning.steam.recipes import RECIPES, Recipe, RecipeName
-from ...learning.steam.scoring import calibrate, score
+from ...learning.steam.scoring import Score, calibrate, score
 from ...learning.steam.surrogate import Scope
 
 _SPLIT = "split.safetensors"
@@ -28,14 +27,14 @@ class Plan(BaseModel):
     scope: Scope
 
 
-def prepare(source: Path, recipe_name: RecipeName, steps: int | None, seed: int, work: Path) -> dict[str, Any]:
+def prepare(source: Path, recipe_name: RecipeName, steps: int | None, seed: int, work: Path) -> Plan:
     """Discard the cases that failed, set some aside, and size the effort to the rest."""
     cases = read_training_cases(source)
     scope, recipe = Scope.of(cases.values, cases.boiling), RECIPES[recipe_name]
     split = split_by_case(cases.table(scope.syllabus.columns), most_to_train=recipe.cases)
     write_arrays(work / _SPLIT, asdict(split))
     recipe = recipe.with_steps(steps) if steps else recipe.for_cases(len(split.train))
-    return Plan(recipe_name=recipe_name, recipe=recipe, seed=seed, origin=cases.origin, scope=scope).model_dump()
+    return Plan(recipe_name=recipe_name, recipe=recipe, seed=seed, origin=cases.origin, scope=scope)
 
 
 def train_one(member: int, plan: Plan, work: Path) -> None:
@@ -60,11 +59,11 @@ def combine(members: int, plan: Plan, work: Path, out: Path) -> None:
     save_ensemble(out, ensemble, card)
 
 
-def score_saved(model: Path, source: Path) -> dict[str, Any]:
-    """The `Score` of a saved ensemble on the held-out cases of a scan or table, on which no ensemble ever trains."""
+def score_saved(model: Path, source: Path) -> Score:
+    """Score a saved ensemble on the held-out cases of a scan or table, on which no ensemble ever trains."""
     surrogate, cases = load_ensemble(model), read_training_cases(source)
     held_out = split_by_case(cases.table(surrogate.scope.syllabus.columns)).test
-    return score(surrogate.ensemble, held_out).model_dump()
+    return score(surrogate.ensemble, held_out)
 
 
 def _member_file(work: Path, member: int) -> Path:

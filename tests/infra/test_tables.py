@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hotleg import InputError
 from hotleg.infra import sheets
 from hotleg.infra.cells import as_numbers
-from hotleg.infra.sheets import write_new_table, write_table
+from hotleg.infra.exports import write_new_table, write_table
 from hotleg.infra.tables import read_table
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hotleg import InputError
-from hotleg.infra.units import convert, parse_quantity, split_quantity
+from hotleg.infra.units import convert, split_quantity
 
 FOOT, POUND, BTU, GALLON, PSI = 0.3048, 0.45359237, 1055.056, 3.785411784e-3, 6.894757293e-3
 US_FOULING = 3600 * FOOT**2 / 1.8 / BTU
@@ -49,7 +49,7 @@ def test_engineers_spellings_convert_there_and_back(to, value, expected, spellin
 
 def test_a_difference_ignores_the_origin():
     assert convert(np.array([1.8, 9.0]), "°F", "°C", difference=True) == pytest.approx([1, 5])
-    assert parse_quantity("0.5 barg", "MPa", difference=True) == pytest.approx(0.05)
+    assert convert(0.5, "barg", "MPa", difference=True) == pytest.approx(0.05)
 
 
 @pytest.mark.parametrize(

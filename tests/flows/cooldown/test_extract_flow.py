@@ -5,7 +5,6 @@ import xarray as xr
 from rod_films import film
 
 import hotleg
-from hotleg.infra.report import Report
 from hotleg.infra.stores import write_dataset
 from hotleg.tasks.cooldown import extract as tasks
 
@@ -20,7 +19,7 @@ def run_tasks(stack, tmp_path):
     runs = tasks.find_rods(stack, None, tmp_path)
     for span in runs:
         tasks.measure_rods(span, stack, tmp_path)
-    return runs, Report.model_validate(tasks.write_series(runs, tmp_path, tmp_path / "out", given=False))
+    return runs, tasks.write_series(runs, tmp_path, tmp_path / "out", given=False)
 
 
 def test_many_tasks_give_what_one_call_does(tmp_path, monkeypatch):

@@ -25,10 +25,10 @@ def true_fouling(times):
 
 def history_of(log, folder, plant=PLANT):
     split = monitor.split_log(log, plant, None, folder)
-    for index in range(split["chunks"]):
+    for index in range(split.chunks):
         monitor.reconcile_chunk(index, plant, folder)
-    rows = pd.concat([pd.read_parquet(folder / f"rows-{index}.parquet") for index in range(split["chunks"])])
-    return History.of(load_plant(plant), rows.reset_index(drop=True), split["period"]), split
+    rows = pd.concat([pd.read_parquet(folder / f"rows-{index}.parquet") for index in range(split.chunks)])
+    return History.of(load_plant(plant), rows.reset_index(drop=True), split.period), split
 
 
 def edited(path, folder, old, new):
@@ -76,8 +76,8 @@ def test_a_log_as_people_save_it_gives_the_same_trend(tmp_path, monkeypatch):
     monkeypatch.setattr(monitor, "CHUNK", 150)
     saved, split = history_of(tmp_path / "saved.csv", tmp_path / "saved")
     pd.testing.assert_frame_equal(saved.trend, clean.trend)
-    assert split["chunks"] == 4
-    assert [note.split()[0] for note in split["notes"]] == ["1", "7"]
+    assert split.chunks == 4
+    assert [note.split()[0] for note in split.notes] == ["1", "7"]
 
 
 def test_a_fault_on_the_primary_side_stops_the_trend_rather_than_bend_it(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 
 from hotleg import InputError
 from hotleg.infra.cooldown.rod_table import read_rods, rod_table
-from hotleg.infra.sheets import write_table
+from hotleg.infra.exports import write_table
 
 HEADER = "rod,x [pixel],y [pixel],radius [pixel],on_wall,touches\n"
 ROWS = "0,10.5,10,5,yes,1\n1,20.5,10,5,no,0 & 7\n7,40,10,5,no,1\n"

@@ -56,8 +56,8 @@ def test_what_was_lost_or_masked_is_counted_and_reported(faulty):
     assert stack.saturated_pixels[:3].values.tolist() == [319, 40, 0]
     assert stack.masked_pixels[:3].values.tolist() == [320, 41, 1]
     for finding in "cut short", "Dropped 5 frame", "masked in 2 frame", "1 frame(s) are wholly masked":
-        assert finding in report["conclusion"]
-    assert report["figures"]["Dead pixels"] == "1"
+        assert finding in report.conclusion
+    assert report.figures["Dead pixels"] == "1"
 
 
 @pytest.mark.parametrize("emissivity", [1, 0.8])
@@ -70,7 +70,7 @@ def test_a_file_of_temperatures_can_be_corrected_after_its_ingest(tmp_path, emis
 
 def test_a_wholly_saturated_recording_is_reported_as_such(tmp_path):
     (tmp_path / "a.seq").write_bytes(sequence(np.full((3, 8, 8), 65535)))
-    assert "3 frame(s) are wholly masked" in ingested(tmp_path / "a.seq", tmp_path / "a.zarr")["conclusion"]
+    assert "3 frame(s) are wholly masked" in ingested(tmp_path / "a.seq", tmp_path / "a.zarr").conclusion
 
 
 def test_a_window_is_calibrated_whatever_correction_the_files_store(tmp_path):
@@ -83,4 +83,4 @@ def test_a_window_is_calibrated_whatever_correction_the_files_store(tmp_path):
     result = json.loads((tmp_path / "window.json").read_text())
     assert result["window_transmission"] == pytest.approx(0.68, abs=2e-4)
     assert 0 < result["uncertainty"] < 0.005
-    assert "--window-transmission 0.68" in report["conclusion"]
+    assert "--window-transmission 0.68" in report.conclusion

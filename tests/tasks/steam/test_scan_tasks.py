@@ -4,7 +4,6 @@ import xarray as xr
 
 from hotleg import InputError, solve
 from hotleg.infra.steam.scan_report import scan_report
-from hotleg.infra.steam.scans import Tally
 from hotleg.infra.steam.sensitivity_report import sensitivity_report
 from hotleg.infra.steam.study import CHUNK, MAX_CASES, Study
 from hotleg.infra.steam.training_cases import read_training_cases
@@ -16,7 +15,7 @@ from hotleg.tasks.steam.sensitivity import analyse, sensitivities
 def test_chunks_in_any_order_fill_one_store_that_the_tally_describes(tmp_path, monkeypatch):
     study, store = Study(cases=CHUNK + 1000, design="latin-hypercube"), tmp_path / "scan.zarr"
     lay_out_store(study, store)
-    _, last, first = (Tally(**solve_chunk(index, study, store)) for index in (1, 1, 0))
+    _, last, first = (solve_chunk(index, study, store) for index in (1, 1, 0))
     tally, cases = first + last, xr.open_zarr(store).load()
 
     some = cases.isel(case=slice(None, None, 97))

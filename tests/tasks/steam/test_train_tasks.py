@@ -26,7 +26,7 @@ SOFT_TRIPLE = ("t_hot", "t_cold", "steam_pressure")
 
 
 def trained(source, folder, recipe="quick", steps=None, members=2):
-    plan = Plan(**prepare(source, recipe, steps, 0, folder / "work"))
+    plan = prepare(source, recipe, steps, 0, folder / "work")
     for member in range(members):
         train_one(member, plan, folder / "work")
     combine(members, plan, folder / "work", folder / "model")
@@ -80,7 +80,7 @@ def test_the_score_and_the_spread_hold_on_fresh_cases(model, networks, fresh):
 
 def test_a_saved_ensemble_rescores_as_its_card_says(model, scan):
     card = read_card(model)
-    assert score_saved(model, scan) == card.score.model_dump()
+    assert score_saved(model, scan) == card.score
     assert f"{card.score.overall:.2g}%" in train_report(card).conclusion
 
 
@@ -169,7 +169,7 @@ def test_prediction_needs_no_pytorch(model):
     ("file", "damage", "message"),
     [
         ("weights.safetensors", lambda content: content[:-1] + b"?", "missing or damaged"),
-        ("model.json", lambda content: content[:100], "model.json cannot be read"),
+        ("model.json", lambda content: content[:100], "model.json is damaged"),
         ("model.json", lambda content: b'{"format_version": 2}', "newer hotleg"),
     ],
 )
