@@ -58,12 +58,17 @@ def _judge(series: xr.Dataset, truth: xr.Dataset) -> tuple[bool, float]:
     return bool(found.all()) and sorted(rod) == list(range(truth.sizes["rod"])), float(errors[:, found].mean())
 
 
+def rod_labels(rods: xr.Dataset, shape: tuple[int, ...]) -> np.ndarray:
+    """Each rod's number from 1 on the middle of its face, and 0 elsewhere."""
+    distance, nearest = KDTree(np.column_stack([rods.x, rods.y])).query(np.indices(shape[::-1]).T)
+    return np.where(distance < 0.7 * rods["radius"].values[nearest], nearest + 1, 0)
+
+
 def _speed(rods: int, frames: int) -> Iterator[Figure]:
     truth = simulate(_RIG.but(count=rods, interval=_RIG.duration / frames), seed=100)
     camera = Camera(width=640, height=512, drift_x=8.0)
     stack, truth = film(truth, camera), in_pixels(truth, camera)
-    distance, nearest = KDTree(np.column_stack([truth.x, truth.y])).query(np.indices((640, 512)).T)
-    labels = np.where(distance < 0.7 * truth["radius"].values[nearest], nearest + 1, 0)
+    labels = rod_labels(truth, (512, 640))
     hotleg.extract(stack.isel(time=slice(2)))  # compiles
 
     start = time.process_time()

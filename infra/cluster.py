@@ -108,6 +108,7 @@ def _local(workers: int, stack: ExitStack) -> LocalCluster:
             dashboard_address=PRIVATE_HTTP,
             worker_dashboard_address=None,
             scheduler_kwargs={"dashboard": False},
+            preload=[f"{__package__}.local_worker"],
             silence_logs=logging.CRITICAL,
         )
     except RuntimeError as error:

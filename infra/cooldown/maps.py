@@ -142,11 +142,9 @@ def _draw_in_space(axes: Any, series: xr.Dataset, values: Array, scale: Scale, *
     axes.scatter(*points[shown].T, c=colours, s=size, edgecolor="black", linewidth=rims, depthshade=False)
     axes.set(**{f"{axis}label": _axis_label(series, index) for index, axis in enumerate("xyz")})
     extents = np.ptp(points, axis=0)
-    axes.set_box_aspect(np.maximum(extents / extents.max(), 0.6), zoom=0.82)
-    axes.locator_params(nbins=4)
-    axes.tick_params(pad=0)
-    for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
-        axis.labelpad = -1
+    axes.set_box_aspect(np.maximum(extents / extents.max(), 0.6), zoom=0.8)
+    axes.locator_params(nbins=3)
+    axes.tick_params(pad=1, labelsize="small")
 
 
 def _frame(axes: Axes, series: xr.Dataset, points: Array, radii: Array, view: tuple[int, int]) -> None:

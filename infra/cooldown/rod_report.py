@@ -99,7 +99,7 @@ def _cautions(series: xr.Dataset, plan: xr.Dataset) -> list[str]:
     unseen = int(series["drift_x"].isnull().sum())
     cautions = []
     if holes := plan.sizes["hole"]:
-        cautions.append(f"Places with room for a rod that show none: {holes}. Check each '?' in the overlay.")
+        cautions.append(f"The overlay marks {holes} empty place{'s' * (holes > 1)} with room for a rod by a '?'.")
     if "tube_bore" not in series.attrs:
         cautions.append("No tube was seen, so the bundle's outline stands for the wall.")
     elif "wall_temperature" not in series:

@@ -10,6 +10,7 @@ from ..plots import BLUE, GREY, TEMPERATURE_MAP, VERMILION, new_figure
 from ..report import Grid, Plot, Report, Section
 from .maps import Scale, is_solid, side_by_side, slices
 from .recording_report import frame_pair
+from .trial_plots import time_axis
 
 
 def simulation_report(rig: Rig, truth: xr.Dataset, sensors: xr.DataArray, stack: xr.Dataset | None) -> Report:
@@ -17,7 +18,7 @@ def simulation_report(rig: Rig, truth: xr.Dataset, sensors: xr.DataArray, stack:
     peak = int(temperature.max(axis=1).argmax())
     blocks: list[str | Plot | Grid] = [
         Plot.of(_history(truth), "Simulated temperatures."),
-        Plot.of(_map(truth, sensors), f"The {rig.bodies} at {time[len(time) // 4]:g} s. Dots mark the logged ones."),
+        Plot.of(_map(truth, sensors), f"The {rig.bodies} at {time[len(time) // 4]:,.6g} s. Dots mark the logged ones."),
     ]
     if stack is not None:
         blocks.append(Plot.of(frame_pair(stack, np.ones(len(time), bool)), "Simulated frames; dead pixels are green."))
@@ -40,13 +41,13 @@ def simulation_report(rig: Rig, truth: xr.Dataset, sensors: xr.DataArray, stack:
 
 def _history(truth: xr.Dataset) -> Figure:
     figure, axes = new_figure()
-    time, temperature = truth["time"].values, truth["temperature"].values
+    (time, time_label), temperature = time_axis(truth), truth["temperature"].values
     axes.plot(time, temperature.max(axis=1), color=VERMILION, label="Hottest")
     axes.plot(time, temperature.mean(axis=1), color="black", linestyle="--", label="Mean")
     axes.plot(time, temperature.min(axis=1), color=BLUE, linestyle="-.", label="Coldest")
     wall = truth["wall_temperature"].values
     axes.fill_between(time, wall.min(axis=1), wall.max(axis=1), color=GREY, alpha=0.3, label="The wall's sectors")
-    axes.set(xlabel="Time [s]", ylabel="Temperature [K]")
+    axes.set(xlabel=time_label, ylabel="Temperature [K]")
     axes.legend()
     return figure
 

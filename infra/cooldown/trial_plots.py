@@ -79,7 +79,8 @@ def errors_over_time(scored: xr.Dataset) -> Figure:
     for row, errors, unit in zip(grid, (percent_errors(held_out), signed_errors(held_out)), "%K", strict=True):
         for axes, method in zip(row, methods, strict=True):
             sizes = abs(errors.sel({"method": method}))
-            some = sizes.values[:, :: -(-sizes.sizes["rod"] // _MOST_CURVES)]
+            worst_first = np.argsort(-sizes.max("time").values)
+            some = sizes.values[:, worst_first[:: -(-len(worst_first) // _MOST_CURVES)]]
             axes.plot(time, some, color=GREY, linewidth=0.5, alpha=0.45)[0].set_label("Each body")
             axes.plot(time, sizes.mean("rod"), color=_COLOURS[method], linewidth=2, label="Mean")
             axes.set(**({"title": method} if unit == "%" else {"xlabel": time_label}))

@@ -19,7 +19,7 @@ def scan_report(study: Study, tally: Tally) -> Report:
     solved = study.size - sum(rejections.values())
     design = _DESIGNS.get(study.design, f"the paper's {study.design} grid")
     conclusion = f"{solved:,} of {study.size:,} cases ({solved / study.size:.1%}) from {design} have a solution."
-    figures = {"Solved": f"{solved:,}"}
+    figures = {"Cases solved": f"{solved:,}"}
     if Status.TWO_SOLUTIONS in counts:
         figures[f"With a second solution (the {study.branch} one is stored)"] = f"{counts[Status.TWO_SOLUTIONS]:,}"
     figures |= {f"Rejected, {status.name.lower().replace('_', ' ')}": f"{n:,}" for status, n in rejections.items()}

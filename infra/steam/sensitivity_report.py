@@ -25,7 +25,7 @@ def sensitivity_report(study: Study, found: xr.Dataset) -> Report:
     return Report(
         title="Steam generator sensitivities",
         conclusion=conclusion,
-        figures={f"Nominal sensitivity to {name}": f"{value:.3g}" for name, value in nominal.items()},
+        figures={f"Nominal sensitivity to {name}": f"{value:.3g}% per %" for name, value in nominal.head(4).items()},
         sections=[
             Section(title="At three points", blocks=_local_blocks(found)),
             Section(title="Over the ranges", blocks=_global_blocks(found)),

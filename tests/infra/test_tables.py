@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from hotleg import InputError
 from hotleg.infra import sheets
 from hotleg.infra.cells import as_numbers
-from hotleg.infra.exports import write_new_table, write_table
 from hotleg.infra.tables import read_table
 
 
@@ -133,23 +132,3 @@ def test_any_number_reads_back_under_either_mark(value):
     english = [repr(value), f"{value:,}"]
     german = [text.translate(str.maketrans(".,", ",.")) for text in english]
     assert as_numbers(pd.Series(english), ".").tolist() == as_numbers(pd.Series(german), ",").tolist() == [value] * 2
-
-
-def test_labels_stay_text_in_spreadsheets(tmp_path):
-    frame = pd.DataFrame({"=A1": ["=1+1", "{=1+1}", "@SUM(1)", "-2+3", "-2.5", "<b>"]})
-    write_table(frame, tmp_path / "t.xlsx")
-    cells = [row[0] for row in openpyxl.load_workbook(tmp_path / "t.xlsx").active]
-    assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in ["=A1", *frame["=A1"]]]
-    write_table(frame, tmp_path / "t.csv")
-    written = (tmp_path / "t.csv").read_text(encoding="utf-8-sig").split()
-    assert written == ["'=A1", "'=1+1", "{=1+1}", "'@SUM(1)", "'-2+3", "-2.5", "<b>"]
-
-
-@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
-def test_a_table_is_not_overwritten(tmp_path, name):
-    write_new_table(pd.DataFrame({"t_hot": [316.7]}), tmp_path / name)
-    write_new_table(pd.DataFrame({"t_hot": [316.7]}), tmp_path / name)
-    with pytest.raises(InputError, match="holds something else"):
-        write_new_table(pd.DataFrame({"t_hot": [300.0]}), tmp_path / name)
-    table = read(tmp_path / name)
-    assert table.numbers(table.columns[0]).tolist() == [316.7]

@@ -1,6 +1,8 @@
 """SIGKILL at random points loses nothing. `--kills 18` makes over fifty in all."""
 
+import os
 import random
+import signal
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -123,10 +125,28 @@ def test_a_killed_job_resumes_to_the_same_result(name, tmp_path, environment, ho
     print(f"{name}: {kills} kills; the runs ended as {states}")
 
 
-def test_a_dead_run_shows_as_crashed_at_once(tmp_path, environment, history):
-    job = Job("scan", tmp_path / "dead", environment)
-    with job.start() as process:
-        assert job.kill(process, "flow", units_first=1, pause=0)
-        job.wait(process)
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT], ids=lambda blow: blow.name)
+def test_a_stopped_run_shows_as_crashed_at_once(tmp_path, environment, history, blow):
+    command = [*HOTLEG, "sg", "scan", "--cases", 10**7, "--out", tmp_path / blow.name]
+    with running(command, tmp_path / "log", environment, start_new_session=True) as process:
+        wait_for(lambda: list(tmp_path.glob("*.partial/*/.scratch/receipts/solving-1/[0-9]*")), every=0.02)
+        processes = family(process)
+        (os.killpg if blow == signal.SIGINT else os.kill)(process.pid, blow)  # Ctrl-C reaches the workers too
+        assert process.wait(60)
+        wait_for(lambda: not survivors(processes), seconds=30)
+    assert "Traceback" not in (tmp_path / "log").read_text()
     with closing(sqlite3.connect(history / "prefect.db")) as database:
-        assert database.execute("select state_name from flow_run where name like '% dead'").fetchall() == [("Crashed",)]
+        states = database.execute("select state_name from flow_run where name like ?", [f"% {blow.name}"]).fetchall()
+    assert states == [("Crashed",)]
+
+
+def test_a_server_that_is_killed_in_its_first_start_leaves_no_half_built_database(tmp_path, environment, hotleg):
+    variables = {"PREFECT_HOME": str(tmp_path / "new"), "TMPDIR": str(tmp_path)}
+    command = ["sg", "scan", "--cases", 100, "--out", tmp_path / "scan.zarr"]
+    with running([*HOTLEG, *command], tmp_path / "log", environment | variables) as process:
+        wait_for(lambda: list(tmp_path.glob("*/prefect.db")), every=0.02)
+        for member in family(process):
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+    assert not (tmp_path / "new/prefect.db").exists()
+    hotleg(*command, **variables).check_returncode()

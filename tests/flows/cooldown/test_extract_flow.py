@@ -34,7 +34,7 @@ def test_many_tasks_give_what_one_call_does(tmp_path, monkeypatch):
 def test_the_report_points_to_room_for_a_missed_rod(tmp_path):
     _, report = run_tasks(stored(tmp_path, rings=2, missing=1, frames=1), tmp_path)
     assert report.conclusion.startswith("Found 18 rods")
-    assert "room for a rod that show none: 1." in report.conclusion
+    assert "1 empty place with room for a rod" in report.conclusion
 
 
 @pytest.mark.slow

@@ -36,6 +36,7 @@ def test_otherwise_each_sensor_is_hidden_once_for_as_long_as_the_bodies_to_predi
 
 def test_a_long_recording_is_thinned_and_two_sensors_make_no_trial():
     assert plan_trial(in_a_row(np.full((6000, 4), 900))).sizes["time"] == 600
+    assert plan_trial(in_a_row(np.full((1000, 200), 900))).sizes["time"] == 100
     assert fold_count(plan_trial(in_a_row(np.full((5, 2), 900)))) == 0
 
 
