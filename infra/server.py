@@ -2,19 +2,18 @@
 
 import os
 import secrets
-import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from subprocess import PIPE, Popen
 from tempfile import TemporaryFile
 from typing import IO, Any, ClassVar
 
 import httpx
-from filelock import FileLock
 
 from ..errors import ServiceError
-from .dashboard import history, read_password, running_dashboard, server_environment
+from .dashboard import read_password, running_dashboard, server_environment
 from .prefect_defaults import apply_defaults
 from .settings import LOOPBACK, ServerSettings
 
@@ -74,7 +73,7 @@ class Server:
 @dataclass
 class _Embedded(Server):
     log: IO[bytes]
-    starting: FileLock
+    has_answered: bool = False
     retries: ClassVar[int] = 1  # once dead, it does not come back
 
     def check(self) -> None:
@@ -87,8 +86,7 @@ class _Embedded(Server):
             self.log.seek(0)
             last_words = self.log.read().decode(errors="replace").strip()[-500:]
             raise ServiceError(f"The embedded Prefect server did not start. It said: {last_words}") from None
-        finally:
-            self.starting.release()
+        self.has_answered = True
 
 
 def team_server(settings: ServerSettings) -> Server | None:
@@ -111,20 +109,15 @@ def embedded_server() -> Iterator[Server]:
     environment = os.environ | server_environment(password, origin=f"http://{LOOPBACK}")
     environment |= {"PREFECT_SERVER_UI_ENABLED": "false", "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false"}
     command = [sys.executable, "-P", "-m", f"{__package__}.server_process", LOOPBACK]
-    with ExitStack() as stack:
-        starting = FileLock(history() / "start.lock")  # two servers must not build one database at once
-        starting.acquire()
-        stack.callback(starting.release)
-        log = stack.enter_context(TemporaryFile())
-        pipe = subprocess.PIPE
+    with (
+        TemporaryFile() as log,
         # In its own session it misses a Ctrl-C, and can still record how the run ended.
-        process = stack.enter_context(
-            subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=log, start_new_session=True)
-        )
-        assert process.stdout
-        port = int(process.stdout.readline() or 0)
+        Popen(command, env=environment, stdin=PIPE, stdout=PIPE, stderr=log, start_new_session=True) as child,
+    ):
+        assert child.stdout
+        server = _Embedded(f"http://{LOOPBACK}:{int(child.stdout.readline() or 0)}/api", password, log)
         try:
-            yield _Embedded(f"http://{LOOPBACK}:{port}/api", password, log, starting)
+            yield server
         finally:
-            if starting.is_locked:  # nothing has used it, so it has nothing to record
-                process.kill()
+            if not server.has_answered:  # so it has nothing to record
+                child.kill()

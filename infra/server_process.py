@@ -1,16 +1,11 @@
 """The real Prefect server, in this process. As a program, it is the embedded one: it ends when its parent does."""
 
-import asyncio
 import gc
 import os
 import socket
-import sqlite3
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 
 def run_server(listener: socket.socket, companion: Callable[[], None], *, embedded: bool) -> None:
@@ -19,7 +14,9 @@ def run_server(listener: socket.socket, companion: Callable[[], None], *, embedd
     import uvicorn
     from prefect.server.api.server import create_app
 
-    _build_new_database()
+    from .database import build_if_missing
+
+    build_if_missing()
     app = create_app(ephemeral=embedded)
     gc.freeze()
     gc.enable()
@@ -33,27 +30,6 @@ def run_server(listener: socket.socket, companion: Callable[[], None], *, embedd
 
     threading.Thread(target=accompany, daemon=True).start()
     server.run([listener])
-
-
-def _build_new_database() -> None:
-    """Build a missing SQLite database aside. Built in place, one that was interrupted might never open again."""
-    from prefect.settings import PREFECT_API_DATABASE_CONNECTION_URL
-    from sqlalchemy import make_url
-
-    url = make_url(PREFECT_API_DATABASE_CONNECTION_URL.value())
-    if url.get_backend_name() != "sqlite" or (file := Path(str(url.database))).exists():
-        return
-    from prefect.server.database.configurations import AioSqliteConfiguration
-    from prefect.server.database.dependencies import provide_database_interface, temporary_database_config
-
-    from .files import replacing
-
-    with TemporaryDirectory() as folder, replacing(file) as whole:
-        draft = Path(folder, file.name)
-        with temporary_database_config(AioSqliteConfiguration(f"{url.drivername}:///{draft}")):
-            asyncio.run(provide_database_interface().create_db())
-        with closing(sqlite3.connect(draft)) as database:
-            database.execute("vacuum into ?", [str(whole)])  # one file, with what is still in the write-ahead log
 
 
 def _run_embedded(host: str) -> None:

@@ -87,6 +87,8 @@ class Table:
     def numbers(self, column: Column, *, strict: bool = False) -> Array:
         """NaN for a cell that is blank or, like "Bad", no number, which `strict` refuses. See `is_blank`."""
         text = plain_figures(self.text(column))
+        if column.unit and any(map(str.isalpha, column.unit)):  # some loggers repeat it in every cell
+            text = text.str.removesuffix(unicodedata.normalize("NFKC", column.unit)).str.rstrip()
         values = as_numbers(text, ".")
         if (cells := self.cells(column)).dtype == object:  # a workbook's own numbers are never ambiguous
             text = text.where(~cells.map(lambda cell: isinstance(cell, float)), "")

@@ -6,6 +6,9 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from ...infra.exports import write_table
+from ...infra.report import Report
+from ...infra.steam.sensitivity_report import sensitivity_report, sobol_table
 from ...infra.steam.study import Study
 from ...infra.stores import write_dataset
 from ...physics.arrays import Array
@@ -16,8 +19,12 @@ from ...physics.steam.sensitivity import local_sensitivities, sobol_indices
 KIND = "steam generator sensitivities"
 
 
-def analyse(study: Study, samples: int, store: Path) -> None:
-    write_dataset(store, sensitivities(study, samples), kind=KIND)
+def analyse(study: Study, samples: int, out: Path) -> Report:
+    found = sensitivities(study, samples)
+    write_dataset(out / "sensitivity.zarr", found, kind=KIND)
+    write_table(found["local"].to_dataframe("sensitivity").reset_index(), out / "local.csv")
+    write_table(sobol_table(found).reset_index(), out / "sobol.csv")
+    return sensitivity_report(study, found)
 
 
 def sensitivities(study: Study, samples: int) -> xr.Dataset:

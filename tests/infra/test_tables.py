@@ -66,6 +66,12 @@ def test_an_ambiguous_number_is_refused(csv, text):
         table.numbers(table.find("tubes"))
 
 
+def test_a_cell_may_repeat_its_headers_unit_and_no_other(csv):
+    table = read(csv, "t_hot [°C],area [m²],tubes [1]\n316.7 °C,4127m²,3261\n602 °F,5 mm²,11\n")
+    numbers = [table.numbers(column) for column in table.columns]
+    np.testing.assert_array_equal(numbers, [[316.7, np.nan], [4127, np.nan], [3261, 11]])
+
+
 def test_bad_cells_are_told_from_blank_ones(csv):
     table = read(csv, "label,t_hot\na,316\nb,Bad\nc,\nd,316,7\ne,inf\n")
     column = table.find("t_hot")

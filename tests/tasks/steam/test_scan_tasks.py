@@ -41,8 +41,8 @@ def test_a_scan_that_the_disk_cannot_hold_is_refused_at_once(tmp_path, monkeypat
 def test_one_varied_input_and_an_unknown_that_it_does_not_move(tmp_path):
     fixed = {name: QUANTITIES[name].nominal for name in TABLE_2_RANGES if name != "area"}
     study = Study(fixed=fixed)
-    analyse(study, 64, tmp_path / "found.zarr")
-    conclusion = sensitivity_report(study, xr.open_zarr(tmp_path / "found.zarr").load()).conclusion
+    analyse(study, 64, tmp_path)
+    conclusion = sensitivity_report(study, xr.open_zarr(tmp_path / "sensitivity.zarr").load()).conclusion
     assert "t_cold does not change; steam_pressure depends most on area" in conclusion
 
 
