@@ -14,9 +14,9 @@ def run_server(listener: socket.socket, companion: Callable[[], None], *, embedd
     import uvicorn
     from prefect.server.api.server import create_app
 
-    from .database import build_if_missing
+    from .database import prepare_sqlite
 
-    build_if_missing()
+    prepare_sqlite(embedded=embedded)
     app = create_app(ephemeral=embedded)
     gc.freeze()
     gc.enable()

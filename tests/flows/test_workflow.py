@@ -4,12 +4,15 @@ import os
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 
 import cloudpickle
 import pytest
 from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
+from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from hotleg import InputError
 from hotleg.errors import ServiceError
@@ -66,6 +69,18 @@ def test_a_run_shows_its_progress_and_figures(tmp_path):
     assert shown["progress"] == 100
     assert "| Total | 5 |" in shown["markdown"]
     assert r"\<b\>Squares" in shown["markdown"]
+
+
+def test_the_embedded_server_refuses_no_writer_for_being_busy(tmp_path):
+    squares(1, str(tmp_path / "log"), tmp_path / "busy")
+    (run,) = runs_named("squares → busy")
+    with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}), get_client(sync_client=True) as client:
+        contexts = {str(number): copy_context() for number in range(24)}
+        with ThreadPoolExecutor(6) as threads:
+            list(
+                threads.map(lambda name: contexts[name].run(client.update_flow_run_labels, run.id, {name: 1}), contexts)
+            )
+        assert contexts.keys() <= client.read_flow_run(run.id).labels.keys()
 
 
 def threads_allowed():
