@@ -44,4 +44,4 @@ def accuracy(model: Path, cases: int) -> Iterator[Figure]:
     yield Figure("Truth within 1.96 spreads, firm", np.mean([covered[each] for each in FIRM]), "%", 90, 99)
     yield Figure("Truth within 1.96 spreads, soft", np.mean([covered[each] for each in SOFT]), "%")
     yield Figure("Flagged as extrapolated, though in range", 100 * np.mean(flagged), "%")
-    yield Figure("Prediction, on one core", 1e6 * seconds / np.size(flagged), "µs/case")
+    yield Figure("Prediction, in CPU time", 1e6 * seconds / np.size(flagged), "µs/case")

@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from pathlib import Path
 
 import cloudpickle
@@ -77,9 +78,8 @@ def test_the_embedded_server_refuses_no_writer_for_being_busy(tmp_path):
     with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}), get_client(sync_client=True) as client:
         contexts = {str(number): copy_context() for number in range(24)}
         with ThreadPoolExecutor(6) as threads:
-            list(
-                threads.map(lambda name: contexts[name].run(client.update_flow_run_labels, run.id, {name: 1}), contexts)
-            )
+            label = partial(client.update_flow_run_labels, run.id)
+            list(threads.map(lambda name: contexts[name].run(label, {name: 1}), contexts))
         assert contexts.keys() <= client.read_flow_run(run.id).labels.keys()
 
 

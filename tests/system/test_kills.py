@@ -127,6 +127,7 @@ def test_a_killed_job_resumes_to_the_same_result(name, tmp_path, environment, ho
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT], ids=lambda blow: blow.name)
 def test_a_stopped_run_shows_as_crashed_at_once(tmp_path, environment, history, blow):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
     command = [*HOTLEG, "sg", "scan", "--cases", 10**7, "--out", tmp_path / blow.name]
     with running(command, tmp_path / "log", environment, start_new_session=True) as process:
         wait_for(lambda: list(tmp_path.glob("*.partial/*/.scratch/receipts/solving-1/[0-9]*")), every=0.02)
