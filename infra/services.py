@@ -24,7 +24,7 @@ def launched_server() -> Iterator[Server]:
 def services(module: str = "xarray") -> Iterator[None]:
     """Every flow enters this. Enter it around several, and they share one start.
 
-    The workers import `module` ahead of their first task.
+    The workers import `module`, by default the library that every task needs, ahead of their first task.
     """
     if _running.get():
         yield

@@ -1,5 +1,6 @@
 import csv
 import io
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -55,5 +56,5 @@ def test_a_table_is_not_overwritten(tmp_path, name):
     write_new_table(pd.DataFrame({"t_hot": [316.7]}), tmp_path / name)
     with pytest.raises(InputError, match="holds something else"):
         write_new_table(pd.DataFrame({"t_hot": [300.0]}), tmp_path / name)
-    read = pd.read_csv if name.endswith("csv") else pd.read_excel
+    read = pd.read_csv if name.endswith("csv") else partial(pd.read_excel, engine="openpyxl")
     assert read(tmp_path / name)["t_hot"].tolist() == [316.7]

@@ -95,9 +95,8 @@ def test_a_killed_job_resumes_to_the_same_result(name, tmp_path, environment, ho
     (tmp_path / "rods.seq").symlink_to(recording)
     if name == "training":
         hotleg("sg", "scan", "--cases", 2000, "--out", "cases.zarr").check_returncode()
-    hotleg(*JOBS[name][0], "--out", "undisturbed").check_returncode()
     chance, wanted, kills = random.Random(name), request.config.getoption("--kills"), 0
-    victims = cycle(VICTIMS)
+    victims, results = cycle(VICTIMS), []
 
     while kills < wanted:
         job = Job(name, tmp_path / f"killed-{kills}", environment)
@@ -115,10 +114,14 @@ def test_a_killed_job_resumes_to_the_same_result(name, tmp_path, environment, ho
             if job.out.exists():
                 break
 
-        assert Manifest.read(job.out).checksums == Manifest.read(tmp_path / "undisturbed").checksums
+        results.append(Manifest.read(job.out).checksums)
         assert len(job.written) >= job.units // 2
         assert job.addresses == {"127.0.0.1"}
         assert "Traceback" not in job.log.read_text()
+
+    # Last, since it takes a later command to mark a run whose server died just as it finished.
+    hotleg(*JOBS[name][0], "--out", "undisturbed").check_returncode()
+    assert results == [Manifest.read(tmp_path / "undisturbed").checksums] * len(results)
     with closing(sqlite3.connect(history / "prefect.db")) as database:
         states = {state for (state,) in database.execute("select state_name from flow_run")}
     assert "Running" not in states

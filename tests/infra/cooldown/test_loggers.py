@@ -130,7 +130,7 @@ def test_whatever_is_left_out_or_assumed_is_noted(load):
         ("TC1,TC2\n500,600\n", POSITIONS, "no column of times"),
         ("time,TC1\n0,500\n1,40\n", POSITIONS, "--unit degC"),
         ("time,TC1 [mV]\n0,5\n", POSITIONS, r"column 'TC1 \[mV\]'"),
-        ("time,TC1 [K]\n0,500 K\n", POSITIONS, "no temperatures, only cells like '500 K'"),
+        ("time,TC1 [K]\n0,OPEN\n", POSITIONS, "no temperatures, only cells like 'OPEN'"),
         ("time,Left [K]\n0,500\n", POSITIONS, "The logger has 'Left'; the positions have 'TC1'"),
         ("time,TC1 [K],tc1 [K]\n0,500,501\n", POSITIONS, "same body"),
         (with_times("Time", "10:00", "10:01", "10:02"), POSITIONS, r"\[hh:mm\]"),
