@@ -13,6 +13,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, default_client, fire_and_forget
 
 from ..errors import ServiceError
+from .interrupts import deaf_to_ctrl_c
 from .provenance import code_checksum
 from .settings import LOOPBACK, PRIVATE_HTTP, ClusterSettings
 
@@ -98,7 +99,8 @@ def _local(workers: int, stack: ExitStack) -> LocalCluster:
     stack.enter_context(dask.config.set({"distributed.nanny.pre-spawn-environ": WORKER_ENVIRONMENT}))
     # Otherwise a worker that dies twice in a row is not started again.
     stack.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}))
-    try:
+
+    def start() -> LocalCluster:
         cluster = LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
@@ -108,16 +110,18 @@ def _local(workers: int, stack: ExitStack) -> LocalCluster:
             dashboard_address=PRIVATE_HTTP,
             worker_dashboard_address=None,
             scheduler_kwargs={"dashboard": False},
-            preload=[f"{__package__}.local_worker"],
             silence_logs=logging.CRITICAL,
         )
+        stack.enter_context(cluster)
+        return cluster
+
+    try:
+        return deaf_to_ctrl_c(start)  # it reaches every process, and the flow's then stops the others
     except RuntimeError as error:
         raise ServiceError(
             f"The local workers did not start ({error.__cause__ or error}). Run again. In a script, call flows "
             'under `if __name__ == "__main__":`.'
         ) from None
-    stack.enter_context(cluster)
-    return cluster
 
 
 def _join(address: str, stack: ExitStack) -> Client:

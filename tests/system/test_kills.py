@@ -144,6 +144,22 @@ def test_a_stopped_run_shows_as_crashed_at_once(tmp_path, environment, history, 
     assert states == [("Crashed",)]
 
 
+def test_ctrl_c_while_the_workers_start_is_quiet(tmp_path, environment):
+    def has_worker(process):
+        with suppress(psutil.NoSuchProcess):
+            return any("--multiprocessing-fork" in member.cmdline() for member in family(process))
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    command = [*HOTLEG, "sg", "scan", "--cases", 10**7, "--out", tmp_path / "scan.zarr"]
+    with running(command, tmp_path / "log", environment, start_new_session=True) as process:
+        wait_for(lambda: has_worker(process), every=0.02)
+        processes = family(process)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 128 + signal.SIGINT
+        wait_for(lambda: not survivors(processes), seconds=30)
+    assert "Traceback" not in (tmp_path / "log").read_text()
+
+
 def test_a_server_that_is_killed_in_its_first_start_leaves_no_half_built_database(tmp_path, environment, hotleg):
     variables = {"PREFECT_HOME": str(tmp_path / "new"), "TMPDIR": str(tmp_path)}
     command = ["sg", "scan", "--cases", 100, "--out", tmp_path / "scan.zarr"]
