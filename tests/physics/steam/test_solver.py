@@ -285,7 +285,7 @@ def test_details_agree_with_each_other_and_are_blank_without_a_solution():
     density = [IAPWS97(T=t + 273.15, P=15.51).rho for t in (285.623, 301.162)]
     bores = 3260 * np.pi / 4 * 0.01969**2
     assert case.tube_velocity == pytest.approx(20404.7 / 3600 * density[0] / density[1] / bores, rel=1e-5)
-    assert result[["tube_length", "lmtd", "amplification"]].isel(case=1).to_array().isnull().all()
+    assert result[["tube_length", "lmtd", "amplification"]].isel(case=1).to_dataarray().isnull().all()
 
     soft = hotleg.solve(**without(REFERENCE_UNIT, "area"), steam_flow=401.31, details=True)
     assert soft.amplification > 30 > 2 > case.amplification
