@@ -36,6 +36,19 @@ VICTIMS = {"worker": "multiprocessing.spawn", "flow": "-m hotleg ", "server": "s
 KILLS_PER_RUN = 6
 
 
+def find(victim, processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if VICTIMS[victim] in " ".join(process.cmdline()):
+                return process
+    return None
+
+
+@pytest.fixture
+def ctrl_c_is_heard():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
+
+
 class Job:
     """A command that is watched as it runs, and started again until it has finished."""
 
@@ -77,11 +90,10 @@ class Job:
         while process.poll() is None:
             self.watch(process)
             self.processes.update(members := family(process))
-            for member in members:
+            if member := find(victim, members):
                 with suppress(psutil.NoSuchProcess):
-                    if VICTIMS[victim] in " ".join(member.cmdline()):
-                        member.kill()
-                        return True
+                    member.kill()
+                    return True
             time.sleep(0.05)
         return False
 
@@ -129,8 +141,7 @@ def test_a_killed_job_resumes_to_the_same_result(name, tmp_path, environment, ho
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT], ids=lambda blow: blow.name)
-def test_a_stopped_run_shows_as_crashed_at_once(tmp_path, environment, history, blow):
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
+def test_a_stopped_run_shows_as_crashed_at_once(tmp_path, environment, history, ctrl_c_is_heard, blow):
     command = [*HOTLEG, "sg", "scan", "--cases", 10**7, "--out", tmp_path / blow.name]
     with running(command, tmp_path / "log", environment, start_new_session=True) as process:
         wait_for(lambda: list(tmp_path.glob("*.partial/*/.scratch/receipts/solving-1/[0-9]*")), every=0.02)
@@ -144,15 +155,10 @@ def test_a_stopped_run_shows_as_crashed_at_once(tmp_path, environment, history, 
     assert states == [("Crashed",)]
 
 
-def test_ctrl_c_while_the_workers_start_is_quiet(tmp_path, environment):
-    def has_worker(process):
-        with suppress(psutil.NoSuchProcess):
-            return any("--multiprocessing-fork" in member.cmdline() for member in family(process))
-
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+def test_ctrl_c_while_the_workers_start_is_quiet(tmp_path, environment, ctrl_c_is_heard):
     command = [*HOTLEG, "sg", "scan", "--cases", 10**7, "--out", tmp_path / "scan.zarr"]
     with running(command, tmp_path / "log", environment, start_new_session=True) as process:
-        wait_for(lambda: has_worker(process), every=0.02)
+        wait_for(lambda: find("worker", family(process)), every=0.02)
         processes = family(process)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(60) == 128 + signal.SIGINT
